@@ -1,0 +1,1 @@
+"""Diagnosis methods, one to a file, behind one interface."""

@@ -1,0 +1,1 @@
+"""The neural networks. Only these modules import torch."""

@@ -1,0 +1,5 @@
+"""From recordings to models: shaft angle, order tracking, GAR, the LPV-GAR surrogate and calibration."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

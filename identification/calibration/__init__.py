@@ -1,0 +1,1 @@
+"""Fitting a gearbox to healthy recordings."""

@@ -1,0 +1,1 @@
+"""Ready gearboxes and scenarios, as YAML files beside this one."""

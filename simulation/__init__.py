@@ -1,0 +1,5 @@
+"""The gearbox from physics: description, mesh stiffness, faults, damage growth, dynamics and sensors."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Damage growth under the tooth loads."""

@@ -1,0 +1,1 @@
+"""The linear structure, and its motion under the mesh forces."""

@@ -1,0 +1,1 @@
+"""One gear mesh: geometry, tooth compliance, faults and load sharing, reduced to tables."""

@@ -1,0 +1,77 @@
+"""The base of every description: frozen, strict about keys, and addressable by path."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from geartwin.simulation.errors import InputError, suggest
+from geartwin.simulation.spec.uncertain import Uncertain
+
+
+class BadKeyError(InputError):
+    """Raised in a validator to put the blame on a key below the model: `at` is the path to it."""
+
+    def __init__(self, at: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.at = at
+
+
+def path_text(path: tuple[str | int, ...]) -> str:
+    """("stages", 0, "module") as "stages[0].module"."""
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+
+
+class Spec(BaseModel):
+    """A validated, hashable description. Field docstrings become the YAML reference."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            for key in given:
+                if key not in cls.model_fields:
+                    raise BadKeyError((key,), f'"{key}" is not a known key. {suggest(key, cls.model_fields)}')
+        return given
+
+    def uncertain(self) -> dict[str, Uncertain]:
+        """Every range or distribution in it, by a path such as "stages[0].module"."""
+        return {path_text(path): value for path, value in _leaves(self, ()) if isinstance(value, Uncertain)}
+
+    def value_at(self, path: str) -> Any:
+        """The value at a path."""
+        value: Any = self
+        for part in _parts(path):
+            value = value[part] if isinstance(part, int) else getattr(value, part)
+        return value
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with the values at these paths replaced. They are in SI and are not validated."""
+        copy = self
+        for path, value in values.items():
+            copy = _replaced(copy, _parts(path), value)
+        return copy
+
+
+def _parts(path: str) -> list[Any]:
+    return [int(part) if part.isdigit() else part for part in re.findall(r"\w+", path)]
+
+
+def _leaves(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    if isinstance(value, BaseModel | tuple):
+        for key, child in value if isinstance(value, BaseModel) else enumerate(value):
+            yield from _leaves(child, (*path, key))
+    else:
+        yield path, value
+
+
+def _replaced(node: Any, parts: list[Any], value: Any) -> Any:
+    if not parts:
+        return value
+    key, *rest = parts
+    if isinstance(key, int):
+        return (*node[:key], _replaced(node[key], rest, value), *node[key + 1 :])
+    return node.model_copy(update={key: _replaced(getattr(node, key), rest, value)})

@@ -1,0 +1,131 @@
+"""Speed and torque at the input shaft: grids of conditions, changes within a recording, and duty cycles."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec.model import BadKeyError, Spec
+from geartwin.simulation.spec.quantities import Fraction, Frequency, Name, Quantity, Speed, Time, Torque
+
+Value = TypeVar("Value")
+
+
+class Ramp(Spec, Generic[Value]):
+    """A steady change over the recording, such as a run-up."""
+
+    ramp: tuple[Value, Value]
+    """At the start and at the end."""
+
+
+class Ripple(Spec, Generic[Value]):
+    """A sine about a mean."""
+
+    mean: Value
+    """The mean."""
+    ripple: Fraction
+    """The amplitude, as a share of the mean."""
+    frequency: Frequency
+    """Of the sine."""
+
+
+class Table(Spec, Generic[Value]):
+    """Values at given times of the recording, joined by straight lines and held beyond the ends."""
+
+    table: tuple[tuple[Time, Value], ...] = Field(min_length=2)
+    """Rows of [time, value], with rising times."""
+
+    @model_validator(mode="after")
+    def _check_times(self) -> Self:
+        if any(later[0] <= earlier[0] for earlier, later in pairwise(self.table)):
+            raise BadKeyError(("table",), "the times of a table must rise from row to row.")
+        return self
+
+
+# Named here, because pickle cannot find a class that is made on the spot.
+class SpeedRamp(Ramp[Speed]): ...
+
+
+class SpeedRipple(Ripple[Speed]): ...
+
+
+class SpeedTable(Table[Speed]): ...
+
+
+class TorqueRamp(Ramp[Torque]): ...
+
+
+class TorqueRipple(Ripple[Torque]): ...
+
+
+class TorqueTable(Table[Torque]): ...
+
+
+def _form(value: Any) -> str:
+    if isinstance(value, str):
+        return "named" if value.strip()[:1].isalpha() else "steady"
+    keys = value if isinstance(value, Mapping) else getattr(value, "__dict__", ())
+    return next((f"as {key}" for key in ("ramp", "ripple", "table") if key in keys), "steady")
+
+
+SpeedProfile = Annotated[
+    Annotated[Speed, Tag("steady")]
+    | Annotated[SpeedRamp, Tag("as ramp")]
+    | Annotated[SpeedRipple, Tag("as ripple")]
+    | Annotated[SpeedTable, Tag("as table")],
+    Discriminator(lambda value: _form(value).replace("named", "steady")),
+]
+TorqueProfile = Annotated[
+    Annotated[Torque, Tag("steady")]
+    | Annotated[Name, Tag("named")]
+    | Annotated[TorqueRamp, Tag("as ramp")]
+    | Annotated[TorqueRipple, Tag("as ripple")]
+    | Annotated[TorqueTable, Tag("as table")],
+    Discriminator(_form),
+]
+Load = Annotated[
+    Annotated[Torque, Tag("steady")] | Annotated[Name, Tag("named")],
+    Discriminator(lambda value: "named" if _form(value) == "named" else "steady"),
+]
+"""A torque, or the name of a load."""
+
+
+class Block(Spec):
+    """A stretch of running at one speed and torque."""
+
+    duration: Annotated[float, Quantity("s", "h", high=1e11)]
+    """How long it lasts."""
+    speed: Speed
+    """At the input shaft."""
+    torque: Load
+    """At the input shaft, or a named load."""
+
+
+def _as_grid(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+class Operation(Spec):
+    """How the machine is run: `speed` and `torque`, or a duty cycle."""
+
+    speed: Annotated[tuple[SpeedProfile, ...], BeforeValidator(_as_grid)] = ()
+    """A list makes a grid. Each is a value, a distribution, `{ramp: …}`, `{mean, ripple, frequency}` or `{table: …}`."""
+    torque: Annotated[tuple[TorqueProfile, ...], BeforeValidator(_as_grid)] = ()
+    """The same forms as `speed`, or a named load."""
+    blocks: tuple[Block, ...] = ()
+    """A duty cycle, which repeats."""
+    table: tuple[tuple[Annotated[float, Quantity("s", "h", high=1e11)], Speed, Load], ...] = ()
+    """A duty cycle as rows of [duration, speed, torque]."""
+
+    @property
+    def duty(self) -> tuple[Block, ...]:
+        """The duty cycle, however it was written; empty for a grid."""
+        return self.blocks or tuple(Block(duration=row[0], speed=row[1], torque=row[2]) for row in self.table)
+
+    @model_validator(mode="after")
+    def _check_form(self) -> Self:
+        if bool(self.speed) != bool(self.torque) or sum(map(bool, (self.speed, self.blocks, self.table))) != 1:
+            raise InputError("give both speed and torque, or else blocks, or else a table.")
+        return self

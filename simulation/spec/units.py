@@ -1,0 +1,100 @@
+"""Units as engineers write them, turned into SI on entry."""
+
+import math
+import re
+from functools import cache, lru_cache
+from tokenize import TokenError
+from typing import Any
+
+STANDARD_GRAVITY = 9.80665  # m/s², by definition
+
+# pint's own table takes g for grams and a radian for 1, so 30 Hz would pass as 30 rad/s. Here angle is a dimension.
+_DEFINITIONS = f"""
+nano- = 1e-9 = n-
+micro- = 1e-6 = µ- = μ- = u-
+milli- = 1e-3 = m-
+centi- = 1e-2 = c-
+kilo- = 1e3 = k-
+mega- = 1e6 = M-
+giga- = 1e9 = G-
+meter = [length] = m = metre
+second = [time] = s = sec
+kilogram = [mass] = kg
+radian = [angle] = rad
+volt = [voltage] = V
+gram = kilogram / 1000
+tonne = 1000 * kilogram
+pound = 0.45359237 * kilogram = lb
+inch = 0.0254 * meter = in = inches
+foot = 12 * inch = ft
+thou = inch / 1000 = mil
+micron = 1e-6 * meter
+minute = 60 * second = min
+hour = 60 * minute = h = hr
+day = 24 * hour = d
+week = 7 * day
+year = 365.25 * day = yr
+hertz = 1 / second = Hz = hz
+degree = {math.pi / 180} * radian = deg
+revolution = 360 * degree = rev = turn = r
+rpm = revolution / minute = _ = RPM
+rps = revolution / second
+gravity = {STANDARD_GRAVITY} * meter / second ** 2 = g = G = gn
+newton = kilogram * meter / second ** 2 = N
+lbf = pound * gravity
+kgf = kilogram * gravity
+newton_meter = newton * meter = Nm
+pascal = newton / meter ** 2 = Pa
+psi = lbf / inch ** 2
+ksi = 1000 * psi
+percent = 0.01 = %
+"""
+
+_QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*", re.DOTALL)
+# Names with at most one small power each. pint evaluates arithmetic and drops commas, so nothing else may reach it.
+_UNIT = re.compile(r"(?:(?:[^\W\d]|[%°])+(?:\^-?\d(?:\.\d{1,3})?)?\)?(?:\s*[*·/ ]\s*\(?|$))+")
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry(_DEFINITIONS.splitlines())
+
+
+@lru_cache(maxsize=512)
+def scale(unit: str, si: str) -> float:
+    """How many `si` one `unit` is. For a speed, Hz and 1/min count turns. Raises ValueError if they do not convert."""
+    from pint import PintError
+
+    text = re.sub(r"(?<=[a-zA-Z])(\d)", r"^\1", unit.replace("**", "^").replace("⋅", "*").replace("\xa0", " "))
+    text = re.sub(r"(?<=[a-zA-Z])[-.](?=[a-zA-Z])", "*", text).replace("º", "°")
+    text = re.sub(r"^1?/", "rev/", text) if si == "rad/s" else text
+    if len(text) > 40 or not _UNIT.fullmatch(text):
+        raise ValueError(f'"{unit}" is not a unit')
+    try:
+        quantity = _registry().Quantity(1.0, text)
+        if si == "rad/s" and quantity.check("1/[time]"):
+            quantity = quantity * _registry().revolution
+        return float(quantity.to(si).magnitude)
+    except (PintError, SyntaxError, TokenError, AssertionError) as error:
+        raise ValueError(f'"{unit}" is not a unit of the right kind') from error
+
+
+def split(text: str) -> tuple[float, str]:
+    """The number and the unit in "2 mm". The unit may be empty."""
+    if not (match := _QUANTITY.fullmatch(text.replace("−", "-"))):
+        raise ValueError("it does not start with a number")
+    if match[2].startswith(","):
+        raise ValueError("a comma could be a decimal mark or a thousands mark, so use a point for decimals")
+    return float(match[1]), match[2]
+
+
+def to_si(value: float | str, si: str) -> float:
+    """A number as it is, or text such as "1800 rpm" in the unit `si`. Raises ValueError."""
+    if not isinstance(value, str):
+        return float(value)
+    number, unit = split(value)
+    if si and not unit:
+        raise ValueError("it has no unit")
+    return number * scale(unit, si) if unit else number

@@ -1,0 +1,3 @@
+from geartwin.cli import main
+
+main()

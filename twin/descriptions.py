@@ -1,0 +1,32 @@
+"""Gearboxes and scenarios from their files."""
+
+from pathlib import Path
+
+from geartwin.documents import read_document
+from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.scenario import Scenario
+
+YAML_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def read_gearbox(path: str | Path) -> Gearbox:
+    """The gearbox of a gearbox file, a scenario, a twin or a data set."""
+    if Path(path).suffix.lower() not in YAML_SUFFIXES:
+        from geartwin.store.container import read_stored_gearbox
+
+        return read_stored_gearbox(Path(path))
+    document = read_document(path)
+    return read_scenario(path).gearbox if "gearbox" in document.content else document.validate(Gearbox)
+
+
+def read_scenario(path: str | Path, gearbox: Gearbox | None = None) -> Scenario:
+    """A scenario, on its own gearbox or on the one given."""
+    document = read_document(path)
+    named = document.content.get("gearbox")
+    if gearbox is None and isinstance(named, str):
+        file = document.path.parent / named
+        if not file.is_file():
+            raise document.error(("gearbox",), f"{file} is not a file. Paths are relative to the scenario.")
+        is_yaml = file.suffix.lower() in YAML_SUFFIXES
+        gearbox = read_document(file).validate(Gearbox) if is_yaml else read_gearbox(file)
+    return document.validate(Scenario, **({"gearbox": gearbox} if gearbox else {}))

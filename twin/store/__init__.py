@@ -1,0 +1,1 @@
+"""geartwin's own files: data sets and twins."""

@@ -1,0 +1,90 @@
+"""What twins and data sets share: an HDF5 file that says what it is, and trees of plain values inside it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec.gearbox import Gearbox
+
+FORMAT_VERSIONS = {"twin": 1, "data set": 1}
+
+
+def write_header(file: h5py.File, kind: str, gearbox: Gearbox) -> None:
+    """Mark a file as a twin or a data set of this gearbox."""
+    file.attrs.update(format=f"geartwin {kind}", format_version=FORMAT_VERSIONS[kind], written_by=version("geartwin"))
+    file["gearbox"] = gearbox.model_dump_json()
+
+
+def stored_kind(path: Path) -> str | None:
+    """ "twin" or "data set", or None for any other file."""
+    if not h5py.is_hdf5(path):
+        return None
+    with _damage_explained(path), h5py.File(path) as file:
+        return next((kind for kind in FORMAT_VERSIONS if str(file.attrs.get("format")) == f"geartwin {kind}"), None)
+
+
+@contextmanager
+def open_stored(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
+    """Open one of our files to read. A foreign, newer or damaged one raises InputError."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Check the path.")
+    found = stored_kind(path)
+    if found is None or kind not in (None, found):
+        what = f"a geartwin {found}" if found else "some other file, or a damaged one"
+        raise InputError(f"{path} is not a geartwin {kind or 'twin or data set'}; it is {what}.")
+    with _damage_explained(path), h5py.File(path) as file:
+        if (stored := file.attrs["format_version"]) > FORMAT_VERSIONS[found]:
+            raise InputError(
+                f"{path} has format version {stored}, and this geartwin reads up to {FORMAT_VERSIONS[found]}. "
+                "Upgrade geartwin."
+            )
+        yield file
+
+
+def read_stored_gearbox(path: Path) -> Gearbox:
+    """The gearbox of a twin or a data set."""
+    with open_stored(path) as file:
+        return Gearbox.model_validate_json(file["gearbox"][()])
+
+
+@contextmanager
+def _damage_explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, RuntimeError, UnicodeError, json.JSONDecodeError, ValidationError) as error:
+        raise InputError(f"{path} is damaged ({str(error).splitlines()[0]}). Restore it, or make it again.") from error
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(tuple[kind], config=ConfigDict(arbitrary_types_allowed=True))
+
+
+def write_tree(group: h5py.Group, kind: Any, value: Any) -> None:
+    """Store a value of type `kind`: dataclasses, descriptions, containers, scalars and arrays. Nothing is pickled."""
+
+    def outside_json(leaf: Any) -> Any:
+        if isinstance(leaf, np.generic):
+            return leaf.item()
+        name = f"array_{len(group)}"
+        group.create_dataset(name, data=leaf, fletcher32=leaf.ndim > 0 and leaf.size > 0)
+        return {"$array": name}
+
+    group["tree"] = json.dumps(_adapter(kind).dump_python((value,))[0], default=outside_json)
+
+
+def read_tree(group: h5py.Group, kind: Any) -> Any:
+    """What `write_tree` stored."""
+    tree = json.loads(
+        group["tree"][()], object_hook=lambda node: np.asarray(group[node["$array"]]) if "$array" in node else node
+    )
+    return _adapter(kind).validate_python((tree,))[0]

@@ -1,0 +1,73 @@
+"""What the commands share: results on standard output, progress on standard error, and common options."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from geartwin.simulation.aliases import Progress
+
+FILE = click.Path(path_type=Path)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+seed_option = click.option("--seed", type=click.IntRange(min=0), help="Repeats a run, whatever the number of workers.")
+workers_option = click.option("--workers", type=click.IntRange(min=1), help="Threads. Default: one for each core.")
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+
+
+def print_json(result: Any) -> None:
+    """Print strict JSON: arrays become lists, and what is not finite becomes null."""
+    click.echo(json.dumps(_plain(result), indent=2, allow_nan=False))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return str(value) if isinstance(value, Path) else value
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:
+    """Print a table. Floats get four significant digits, None is a dash, and text is never taken as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(name, overflow="fold") for name in columns), box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(
+            *("-" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row)
+        )
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    if title:
+        console.print(title, style="bold")
+    console.print(table)
+
+
+@contextmanager
+def progress_bars() -> Iterator["Progress"]:
+    """A progress callback that draws one bar for each task."""
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:]
+    with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def update(task: str, done: float, total: float) -> None:
+            if task not in tasks:
+                tasks[task] = bars.add_task(task)
+            bars.update(tasks[task], completed=done, total=total)
+
+        yield update
