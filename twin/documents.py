@@ -20,28 +20,35 @@ Model = TypeVar("Model", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Document:
-    """A YAML file's mapping, which remembers its lines."""
+    """A YAML file's mapping, which remembers its lines. It may also be one `line` of a table."""
 
     path: Path
     content: Mapping[str, Any]
+    line: int = 1
 
     def validate(self, model: type[Model], **replacements: Any) -> Model:
         """The content as a model, with some top-level keys replaced. Quantities must have units."""
         try:
-            return model.model_validate({**self.content, **replacements}, context=UNITS_REQUIRED)
+            return model.model_validate({**self.content, **replacements}, context=self._context())
         except ValidationError as error:
             raise self._explain(error.errors(include_url=False)[0]) from None
 
     def error(self, at: tuple[str | int, ...], message: str) -> InputError:
         """An error about the key at a path."""
         path, line = self._locate(at)
-        return InputError(f"{self.path}:{line}: {path_text(path)}{': ' if path else ''}{message}")
+        return InputError(f"{self._place(line)}{path_text(path)}{': ' if path else ''}{message}")
+
+    def _context(self) -> dict[str, bool] | None:
+        return UNITS_REQUIRED
+
+    def _place(self, line: int) -> str:
+        return f"{self.path}:{line}: "
 
     def _locate(self, at: tuple[str | int, ...]) -> tuple[tuple[str | int, ...], int]:
         """The part of a pydantic location that is in the file (it also names union members), and its line."""
         node: Any = self.content
         path: tuple[str | int, ...] = ()
-        line = 0
+        line = self.line - 1
         for part in at:
             keys = node if isinstance(node, Mapping) else range(len(node)) if isinstance(node, list) else ()
             if part in keys:
@@ -66,7 +73,20 @@ class Document:
         path, line = self._locate(at)
         reason = cause or "but " + problem["msg"].replace("Input", "it").replace("tuple", "list") + "."
         value = "empty" if problem["input"] is None else f"{problem['input']!s:.80}"
-        return InputError(f"{self.path}:{line}: {path_text(path)} is {value}, {reason}")
+        return InputError(f"{self._place(line)}{path_text(path)} is {value}, {reason}")
+
+
+class Arguments(Document):
+    """Keyword arguments, checked as a file's keys are, except that a bare number is in SI."""
+
+    def __init__(self, content: Mapping[str, Any]) -> None:
+        super().__init__(Path(), content)
+
+    def _context(self) -> None:
+        return None
+
+    def _place(self, line: int) -> str:
+        return ""
 
 
 def read_document(path: str | Path) -> Document:

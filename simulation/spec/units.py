@@ -98,3 +98,12 @@ def to_si(value: float | str, si: str) -> float:
     if si and not unit:
         raise ValueError("it has no unit")
     return number * scale(unit, si) if unit else number
+
+
+def factor(unit: str, si: str) -> float | None:
+    """How many `si` a unit such as "mV" or "0.5 mV" is, or None if it is of another kind or is no unit."""
+    try:
+        size = to_si(unit, si) if _QUANTITY.fullmatch(unit) and not unit.startswith("1/") else scale(unit.strip(), si)
+    except ValueError:
+        return None
+    return size if size and math.isfinite(size) else None

@@ -1,0 +1,71 @@
+"""The MANIFEST argument and its options, for every command that takes recordings."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from geartwin.simulation.errors import InputError
+
+_OPTIONS = {
+    "--sample-rate": ("RATE", 'Such as "25.6 kHz", for files that do not give it.'),
+    "--unit": ("UNIT", "Of the stored values, such as g or m/s^2."),
+    "--sensitivity": ("S", 'Such as "10 mV/g", for values in volts.'),
+    "--channel": ("[NAME=]COLUMN", "A sensor's column, by number from 1 or by name. May be repeated."),
+    "--tacho": ("COLUMN", "The tacho's column."),
+    "--tacho-unit": ("UNIT", "V for a waveform, rpm for a speed, s for pulse times."),
+    "--tacho-shaft": ("GEAR", "A gear on the tacho's shaft. Default: the input shaft."),
+    "--pulses-per-rev": ("N", "Of the tacho. Default: 1."),
+    "--speed": ("SPEED", 'Of the input shaft, roughly, such as "1800 rpm".'),
+    "--torque": ("TORQUE", 'At the input shaft, such as "40 N*m", or a named load.'),
+    "--samples-per-rev": ("N", "For synchronous averages."),
+    "--shaft": ("GEAR", "A gear on the shaft of those averages."),
+    "--decimal": ("MARK", "The decimal mark of a text file that can be read both ways."),
+}
+_TACHO_KEYS = {"tacho": "column", "tacho_unit": "unit", "tacho_shaft": "shaft", "pulses_per_rev": "pulses_per_rev"}
+
+
+def recordings_argument(command: Callable[..., Any], required: bool = True) -> Callable[..., Any]:
+    """Adds MANIFEST and the reading options. The command gets `recordings`, a sequence that reads on demand."""
+
+    @wraps(command)
+    def with_recordings(manifest: tuple[Path, ...], **arguments: Any) -> Any:
+        given = {name: value for name in map(_name, _OPTIONS) if (value := arguments.pop(name))}
+        if not manifest:
+            return command(recordings=None, **arguments)
+        from geartwin.recordings import read_recordings
+
+        return command(recordings=read_recordings(manifest, **_manifest_keys(given)), **arguments)
+
+    for flag, (metavar, text) in reversed(_OPTIONS.items()):
+        click.option(flag, metavar=metavar, help=text, multiple=flag == "--channel")(with_recordings)
+    return click.argument("manifest", nargs=-1, required=required, type=click.Path(path_type=Path))(with_recordings)
+
+
+optional_recordings_argument = partial(recordings_argument, required=False)
+"""The same, but `recordings` is None if no MANIFEST is given."""
+
+
+def _name(flag: str) -> str:
+    return flag.removeprefix("--").replace("-", "_")
+
+
+def _column(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def _manifest_keys(given: dict[str, Any]) -> dict[str, Any]:
+    keys = {name: value for name, value in given.items() if name not in (*_TACHO_KEYS, "channel")}
+    if keys.get("sample_rate", "")[-1:].isdigit():  # a sample rate can only be in Hz
+        keys["sample_rate"] += " Hz"
+    if tacho := {key: _column(given[name]) for name, key in _TACHO_KEYS.items() if name in given}:
+        keys["tacho"] = tacho
+    for text in given.get("channel", ()):
+        name, _, column = text.rpartition("=")
+        name = name or (f"channel_{column}" if column.isdecimal() else column)
+        if name in keys.setdefault("channels", {}):
+            raise InputError(f'--channel names "{name}" twice. Give each sensor once.')
+        keys["channels"][name] = _column(column)
+    return keys

@@ -1,0 +1,34 @@
+"""Which reader a file needs. A reader is a module here with `read(path) -> list[Channel]`."""
+
+from importlib import import_module
+from pathlib import Path
+
+from geartwin.readers.channel import Channel
+from geartwin.simulation.errors import InputError
+
+_READERS = {
+    "wav": (".wav", ".wave"),
+    "matlab": (".mat",),
+    "hdf5": (".h5", ".hdf5", ".hdf", ".he5"),
+    "npy": (".npy", ".npz"),
+    "tdms": (".tdms",),
+    "uff": (".uff", ".unv", ".uff58"),
+    "lvm": (".lvm",),
+}
+_SPREADSHEETS = (".xlsx", ".xls", ".ods")
+
+
+def format_of(path: Path) -> str:
+    """The reader's name, by the file's ending. Any other ending is taken as delimited text."""
+    return next((name for name, endings in _READERS.items() if path.suffix.lower() in endings), "delimited")
+
+
+def read_channels(path: Path, decimal: str | None = None) -> list[Channel]:
+    """Every column of a recording file."""
+    if path.suffix.lower() in _SPREADSHEETS:
+        raise InputError("it is a spreadsheet. Save it as CSV.")
+    reader = import_module(f"geartwin.readers.{format_of(path)}")
+    channels: list[Channel] = reader.read(path, decimal) if format_of(path) == "delimited" else reader.read(path)
+    if not channels:
+        raise InputError("it holds no signal.")
+    return channels

@@ -1,0 +1,107 @@
+"""Which columns are accelerations, and their values in m/s²."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from geartwin.readers.channel import Channel, find
+from geartwin.readers.timebase import is_axis, is_time, last_name
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec import units
+from geartwin.simulation.spec.manifest import ACCELERATION, RecordingKeys, Scaling
+
+_TACHO = re.compile(r"tach|key ?phas|rpm|speed|encoder|trigger|pulse")
+_OTHER_KINDS = ("s", "m", "m/s", "N", "N*m", "Pa", "rad", "rad/s")
+_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class FileSignals:
+    """Channels × samples in m/s², read from their file when they are asked for."""
+
+    channels: tuple[Channel, ...]
+    scales: tuple[float, ...]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.channels), self.channels[0].samples
+
+    def __getitem__(self, key: tuple[slice, slice], /) -> Array:
+        rows = range(len(self.channels))[key[0]]
+        start, stop, step = key[1].indices(self.shape[1])
+        part = np.empty((len(rows), max(stop - start, 0)))
+        for values, row in zip(part, rows, strict=True):
+            for at in range(start, stop, _BLOCK):
+                values[at - start : at - start + _BLOCK] = self.channels[row].read(at, min(at + _BLOCK, stop))
+            values *= self.scales[row]
+        return part[:, ::step]
+
+
+def looks_like_tacho(channel: Channel) -> bool:
+    return not channel.factor(ACCELERATION) and bool(_TACHO.search(last_name(channel)) or channel.factor("rad/s"))
+
+
+def could_be_acceleration(channel: Channel) -> bool:
+    other = any(channel.factor(si) for si in _OTHER_KINDS) or channel.unit in ("°C", "degC", "A")
+    return not (channel.problem or other or is_time(channel) or looks_like_tacho(channel))
+
+
+def choose(channels: list[Channel], taken: list[Channel], keys: RecordingKeys) -> dict[str, Channel]:
+    """The sensors that the manifest names, or else every column that is not `taken` and may be an acceleration."""
+    if keys.channels:
+        chosen = {name: find(channels, spec.column or name) for name, spec in keys.channels.items()}
+    else:
+        likely = [channel for channel in channels if could_be_acceleration(channel) and channel not in taken]
+        likely = [channel for channel in likely if not is_axis(channel)] or likely
+        names = [channel.name for channel in likely]
+        chosen = {
+            item.name + (f"_{channels.index(item) + 1}" if names.count(item.name) > 1 else ""): item for item in likely
+        }
+    if not chosen:
+        found = "; ".join(
+            f'"{item.name}" {item.problem or f"is in {item.unit}"}'
+            for item in channels[:4]
+            if item.problem or item.unit
+        )
+        raise InputError(f"no column holds an acceleration{found and ': '}{found}. `geartwin show` lists the columns.")
+    for name, channel in chosen.items():
+        if channel in taken or is_time(channel):
+            raise InputError(f'"{channel.name}" is the time or the tacho, so it cannot be the sensor "{name}".')
+    if len({channel.samples for channel in chosen.values()}) > 1:
+        lengths = ", ".join(f'"{channel.name}" {channel.samples:,}' for channel in list(chosen.values())[:8])
+        raise InputError(f"the channels differ in length: {lengths}. Name under `channels` those that belong together.")
+    return chosen
+
+
+def scale(channel: Channel, own: Scaling | None, general: Scaling) -> float:
+    """m/s² for a stored value of 1. A unit is never guessed, and the manifest may not contradict the file."""
+    own = own or Scaling()
+    unit = own.unit or (None if own.sensitivity and _is(general.unit, ACCELERATION) else general.unit)
+    sensitivity = own.sensitivity or general.sensitivity
+    name = f'"{channel.name}"'
+    if in_file := channel.factor(ACCELERATION):
+        if own.sensitivity or (own.unit and not np.isclose(units.factor(own.unit, ACCELERATION) or 0, in_file)):
+            raise InputError(f"{name} is already in {channel.unit}, says the file. Remove its unit and sensitivity.")
+        return in_file
+    if any(channel.factor(si) for si in _OTHER_KINDS):
+        raise InputError(f"{name} is in {channel.unit}, which is not an acceleration. Choose another column.")
+    if unit and (stated := units.factor(unit, ACCELERATION)):
+        if channel.factor("V"):
+            raise InputError(
+                f'{name} is in {channel.unit}, says the file, not in {unit}. Give its sensitivity, such as "10 mV/g"; '
+                f'if the file is mislabelled, write "1 {channel.unit}/({unit})".'
+            )
+        return stated
+    volts = channel.factor("V") or (units.factor(unit, "V") if unit else None)
+    if sensitivity and (volts or not channel.unit):
+        return (volts or 1.0) / sensitivity
+    if volts:
+        raise InputError(f'{name} is in volts. Give the sensor\'s sensitivity, such as "10 mV/g".')
+    known = f'is in "{channel.unit}", which is not understood' if channel.unit else "has no unit"
+    raise InputError(f'{name} {known}. Give its unit, such as g or m/s^2; for volts, a sensitivity such as "10 mV/g".')
+
+
+def _is(unit: str | None, si: str) -> bool:
+    return bool(unit and units.factor(unit, si))
