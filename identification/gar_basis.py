@@ -53,7 +53,7 @@ class GarStructure:
 
 
 class Basis:
-    """The sinusoids S of a structure. Columns come in pairs, cos ωk and −sin ωk, so a pair reads as a complex number."""
+    """The sinusoids S of a structure. Columns come in pairs, cos ωk and −sin ωk, which read as one complex number."""
 
     def __init__(self, structure: GarStructure) -> None:
         self.structure = structure

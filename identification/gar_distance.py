@@ -30,7 +30,7 @@ def mahalanobis(reference: GarModel, model: GarModel, align: bool = True) -> flo
 def alignment(reference: GarModel, model: GarModel) -> Array:
     """Unit factors that turn the model's lines to the reference's start angle, gear by gear and mesh by mesh.
 
-    A tacho fixes the phase of its own shaft at most, so each fundamental gets the shift that matches its harmonics best.
+    A tacho fixes the phase of its own shaft at most, so each fundamental gets the shift that suits its harmonics best.
     """
     match = model.coefficients * (reference.lines * model.whitening()).conj()
     turn = np.empty_like(match)

@@ -53,7 +53,7 @@ def candidate_structure(
 
 
 def select_structure(signals: Iterable[Array], candidates: GarStructure) -> GarStructure:
-    """The structure that serves all signals: every line that one of them shows, and the highest AR order that one needs."""
+    """One structure for all signals: every line that one of them shows, and the highest AR order that one needs."""
     shown, ar_order = np.zeros(len(candidates.orders), bool), 1
     for signal in signals:
         model = fit_gar(signal, candidates)

@@ -1,0 +1,74 @@
+"""Remaining life: trends with their forecasts, the chance of failure, and estimates over a life."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from geartwin.plots.style import BLUE, GREY, ORANGE, RED, figure, literal
+from geartwin.prognosis.rul import BAND, HOUR, Rul, Trend
+
+
+def plot_rul(rul: Rul) -> Figure:
+    """Each trend with its forecast and, if there is an estimate, the chance of having failed, on one axis of age."""
+    remaining = None if rul.status == "past_threshold" else rul.remaining
+    picture, axes = figure(max(len(rul.trends) + bool(remaining), 1), sharex=True)
+    unit, label = _time_axis(rul)
+    for axis, trend in zip(axes.flat, rul.trends, strict=False):
+        _draw_trend(axis, trend, unit)
+    bottom = axes.flat[-1]
+    if remaining:
+        ages = (rul.age + np.append(0, remaining.times)) / unit
+        bottom.plot(ages, np.append(0, remaining.probabilities), color=ORANGE)
+        bottom.set(ylabel="chance of having failed", ylim=(0, 1.02))
+        bottom.yaxis.set_major_formatter(PercentFormatter(1))
+        first = min((trend.ages[0] for trend in rul.trends if len(trend.ages)), default=rul.age)
+        last = rul.age + remaining.outlook
+        if last > first:
+            bottom.set_xlim((first - 0.02 * (last - first)) / unit, last / unit)
+    bottom.set_xlabel(f"age{label}")
+    title = rul.summary() if rul.unit_id is None else f"{rul.unit_id}: {rul.summary()}"
+    picture.suptitle(literal(textwrap.fill(title, 85)), fontsize="medium")
+    return picture
+
+
+def plot_rul_over_time(estimates: Sequence[Rul], life: float | None = None) -> Figure:
+    """The median and 90 % interval after every reading, with the truth if the life is known."""
+    picture, ((axis,),) = figure(size=(7, 4))
+    unit, label = _time_axis(estimates[0])
+    ages = np.array([each.age for each in estimates]) / unit
+    medians = np.array([each.median for each in estimates], float) / unit
+    low, high = (np.array([each.latest_stop(risk) for each in estimates], float) / unit for risk in BAND[::2])
+    axis.fill_between(ages, low, high, color=BLUE, alpha=0.2, linewidth=0, label="90 % interval")
+    axis.plot(ages, medians, ".-", color=BLUE, markersize=3, label="median")
+    if life is not None:
+        axis.plot([ages[0], life / unit], [life / unit - ages[0], 0], "--", color=GREY, label="truth")
+    usual = np.quantile(np.nan_to_num(medians), 0.9) if life is None else life / unit - ages[0]
+    axis.set(xlabel=f"age{label}", ylabel=f"remaining life{label}", ylim=(0, 1.6 * usual or None))
+    axis.legend(frameon=False)
+    return picture
+
+
+def _time_axis(rul: Rul) -> tuple[float, str]:
+    return (HOUR, ", h") if rul.in_seconds else (1.0, "")
+
+
+def _draw_trend(axis: Axes, trend: Trend, unit: float) -> None:
+    axis.plot(trend.ages / unit, trend.values, ".-", color=BLUE, markersize=4, linewidth=0.7, label="so far")
+    if trend.band is not None:
+        axis.fill_between(trend.ages / unit, trend.band[0], trend.band[-1], color=BLUE, alpha=0.2, linewidth=0)
+    if trend.threshold is not None:
+        axis.axhline(trend.threshold, color=RED, linestyle="--", linewidth=1, label="threshold")
+        # A forecast may run off without bound past the threshold.
+        low, high = np.min(trend.values, initial=trend.threshold), np.max(trend.values, initial=trend.threshold)
+        if high > low:
+            axis.set_ylim(low - 0.08 * (high - low), high + 0.15 * (high - low))
+    if trend.forecast is not None and trend.forecast_ages is not None:
+        ages, (lower, median, upper) = trend.forecast_ages / unit, trend.forecast
+        axis.fill_between(ages, lower, upper, color=ORANGE, alpha=0.25, linewidth=0)
+        axis.plot(ages, median, color=ORANGE, label="forecast, 90 %")
+    axis.set_ylabel(literal(trend.name))
+    axis.legend(frameon=False, loc="best")
