@@ -14,14 +14,14 @@ nano- = 1e-9 = n-
 micro- = 1e-6 = µ- = μ- = u-
 milli- = 1e-3 = m-
 centi- = 1e-2 = c-
-kilo- = 1e3 = k-
+kilo- = 1e3 = k- = K-
 mega- = 1e6 = M-
 giga- = 1e9 = G-
 meter = [length] = m = metre
-second = [time] = s = sec
+second = [time] = s = sec = Second = Sec
 kilogram = [mass] = kg
 radian = [angle] = rad
-volt = [voltage] = V
+volt = [voltage] = V = Volt
 gram = kilogram / 1000
 tonne = 1000 * kilogram
 pound = 0.45359237 * kilogram = lb
@@ -30,26 +30,28 @@ foot = 12 * inch = ft
 thou = inch / 1000 = mil
 micron = 1e-6 * meter
 minute = 60 * second = min
-hour = 60 * minute = h = hr
+hour = 60 * minute = h = hr = Hour
 day = 24 * hour = d
 week = 7 * day
 year = 365.25 * day = yr
-hertz = 1 / second = Hz = hz
+hertz = 1 / second = Hz = hz = Hertz
 degree = {math.pi / 180} * radian = deg
-revolution = 360 * degree = rev = turn = r
-rpm = revolution / minute = _ = RPM
+revolution = 360 * degree = rev = turn = r = U = tr
+rpm = revolution / minute = _ = RPM = Rpm
 rps = revolution / second
 gravity = {STANDARD_GRAVITY} * meter / second ** 2 = g = G = gn
-newton = kilogram * meter / second ** 2 = N
+newton = kilogram * meter / second ** 2 = N = Newton
 lbf = pound * gravity
 kgf = kilogram * gravity
 newton_meter = newton * meter = Nm
+newton_millimeter = newton_meter / 1000 = Nmm
 pascal = newton / meter ** 2 = Pa
 psi = lbf / inch ** 2
 ksi = 1000 * psi
 percent = 0.01 = %
 """
 
+_PLAIN_SIGNS = str.maketrans("⋅∙•\xa0\u202f\u2009º⁻−¹²³⁴", "***   °--1234")
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*", re.DOTALL)
 # Names with at most one small power each. pint evaluates arithmetic and drops commas, so nothing else may reach it.
 _UNIT = re.compile(r"(?:(?:[^\W\d]|[%°])+(?:\^-?\d(?:\.\d{1,3})?)?\)?(?:\s*[*·/ ]\s*\(?|$))+")
@@ -67,8 +69,9 @@ def scale(unit: str, si: str) -> float:
     """How many `si` one `unit` is. For a speed, Hz and 1/min count turns. Raises ValueError if they do not convert."""
     from pint import PintError
 
-    text = re.sub(r"(?<=[a-zA-Z])(\d)", r"^\1", unit.replace("**", "^").replace("⋅", "*").replace("\xa0", " "))
-    text = re.sub(r"(?<=[a-zA-Z])[-.](?=[a-zA-Z])", "*", text).replace("º", "°")
+    text = re.sub(r"(?<=[a-zA-Z])(-?\d)", r"^\1", unit.replace("**", "^").translate(_PLAIN_SIGNS))
+    text = re.sub(r"(?<=[a-zA-Z])[-.](?=[a-zA-Z])", "*", text)
+    text = re.sub(r"\blbs?\b", "lbf", text) if si.startswith("N") else text
     text = re.sub(r"^1?/", "rev/", text) if si == "rad/s" else text
     if len(text) > 40 or not _UNIT.fullmatch(text):
         raise ValueError(f'"{unit}" is not a unit')

@@ -37,7 +37,7 @@ class RecordingFile:
             columns = read_channels(path, entry.decimal)
             timebase.refuse_spectrum(columns)
             tacho = pulses.tacho_channel(entry.tacho, columns, self.folder, path.stem) if entry.tacho else None
-            taken = [tacho] if tacho else []
+            taken = [] if tacho is None else [tacho]
             taken += [find(columns, entry.time.column)] if entry.time else []
             chosen = signals.choose(columns, taken, entry)
             channels = list(chosen.values())
@@ -49,11 +49,11 @@ class RecordingFile:
             elif samples < entry.samples_per_rev:
                 raise InputError(f"it has {samples:,} samples, less than one turn of {entry.samples_per_rev:,}.")
             scales = tuple(signals.scale(channel, entry.channels.get(name), entry) for name, channel in chosen.items())
-            source = signals.FileSignals(tuple(channels), scales)
-            return Recording(
-                source[:, :] if len(channels) * samples <= _HELD_VALUES else source,
-                rate,
-                channels=tuple(chosen),
-                tacho=pulses.read_tacho(entry.tacho, tacho, rate, samples) if entry.tacho and tacho and rate else None,
-                **self.known,
+            rotation = (
+                pulses.read_tacho(entry.tacho, tacho, rate, samples)
+                if entry.tacho and tacho is not None and rate
+                else None
             )
+        source = signals.FileSignals(path, tuple(channels), scales)
+        held = source[:, :] if len(channels) * samples <= _HELD_VALUES else source
+        return Recording(held, rate, channels=tuple(chosen), tacho=rotation, **self.known)

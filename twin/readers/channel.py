@@ -11,6 +11,9 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec import units
 
+NOT_TIME = "is a spectrum, not a time signal. Export the time waveform"
+COMPLEX = f"is complex, so it {NOT_TIME}"
+
 _BRACKETED_UNIT = re.compile(r"(.*?)\s*[(\[](.+)[)\]]")
 _TRAILING_UNIT = re.compile(r"(.+?)(?:_| in | ?/ ?| )(s|sec|ms|us|h|min|g|m/s\^?2|m/s²|m?V|Hz|rpm|RPM|Nm)")
 
@@ -46,7 +49,7 @@ def held(
 ) -> Channel:
     """A channel whose values are in memory."""
     if not problem and np.iscomplexobj(values):
-        problem = "is complex, so it is a spectrum, not a time signal"
+        problem = COMPLEX
     if not problem and np.isnan(values).all():
         problem = "is empty"
     return Channel(name, len(values), partial(_part, values), unit, sample_rate, problem)
@@ -60,6 +63,18 @@ def name_and_unit(heading: str) -> tuple[str, str | None]:
     """The two parts of "Time (ms)", "acc [g]" or "speed_rpm"."""
     match = _BRACKETED_UNIT.fullmatch(heading.strip()) or _TRAILING_UNIT.fullmatch(heading.strip())
     return (match[1], match[2].strip()) if match else (heading.strip(), None)
+
+
+def natural_order(name: str) -> str:
+    """A sorting key that puts run_2 before run_10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def unrounded_rate(interval: float, last_digit: float) -> float:
+    """The rate behind a rounded interval. Clocks divide by twos and fives, so 0.000977 s is 1024 Hz."""
+    rates = np.outer(2.0 ** np.arange(21), 5.0 ** np.arange(8)).ravel()
+    nearest = float(rates[np.argmin(np.abs(1 / rates - interval))])
+    return nearest if abs(1 / nearest - interval) <= 0.501 * last_digit else 1 / interval
 
 
 def find(channels: list[Channel], column: int | str) -> Channel:

@@ -7,7 +7,7 @@ from geartwin.readers.channel import Channel
 from geartwin.simulation.errors import InputError
 
 _READERS = {
-    "wav": (".wav", ".wave"),
+    "wav": (".wav", ".wave", ".w64", ".flac"),
     "matlab": (".mat",),
     "hdf5": (".h5", ".hdf5", ".hdf", ".he5"),
     "npy": (".npy", ".npz"),

@@ -1,7 +1,6 @@
 """Manifests, tables and plain paths, worked out into one entry for each file."""
 
 import glob
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 from geartwin.descriptions import YAML_SUFFIXES
 from geartwin.documents import read_document
 from geartwin.readers.assemble import RecordingFile
+from geartwin.readers.channel import natural_order
 from geartwin.readers.manifest_table import is_table_manifest, read_manifest_table
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec.manifest import Entry, Manifest, RecordingKeys
@@ -107,7 +107,7 @@ def _file_names(folder: Path, written: str, blame: Blame) -> list[str]:
         raise blame(("file",), f'{path} is a folder. Give files, or a pattern such as "{written}/*.csv".')
     matches = glob.glob(name, root_dir=folder, recursive=True)  # noqa: PTH207, as Path.glob takes no absolute pattern
     if names := [match for match in matches if (folder / match).is_file()]:
-        return sorted(names, key=lambda text: re.sub(r"\d+", lambda digits: digits[0].zfill(20), text))
+        return sorted(names, key=natural_order)
     beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
     hint = suggest(path.name, beside)
     raise blame(("file",), f"there is no file {path}. {hint if hint.startswith('Did') else 'Check the path.'}")

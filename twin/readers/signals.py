@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from geartwin.readers.channel import Channel, find
-from geartwin.readers.timebase import is_axis, is_time, last_name
+from geartwin.readers.failures import explained
+from geartwin.readers.timebase import SPECTRUM, is_axis, is_time, last_name
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec import units
 from geartwin.simulation.spec.manifest import ACCELERATION, RecordingKeys, Scaling
 
-_TACHO = re.compile(r"tach|key ?phas|rpm|speed|encoder|trigger|pulse")
+_TACHO = re.compile(r"tach|key ?phas|encoder|^(?!high|low)([a-z]+[ _])?(rpm|speed|trigger|pulses?)$")
 _OTHER_KINDS = ("s", "m", "m/s", "N", "N*m", "Pa", "rad", "rad/s")
 _BLOCK = 1 << 20
 
@@ -21,6 +23,7 @@ _BLOCK = 1 << 20
 class FileSignals:
     """Channels × samples in m/s², read from their file when they are asked for."""
 
+    path: Path
     channels: tuple[Channel, ...]
     scales: tuple[float, ...]
 
@@ -33,8 +36,9 @@ class FileSignals:
         start, stop, step = key[1].indices(self.shape[1])
         part = np.empty((len(rows), max(stop - start, 0)))
         for values, row in zip(part, rows, strict=True):
-            for at in range(start, stop, _BLOCK):
-                values[at - start : at - start + _BLOCK] = self.channels[row].read(at, min(at + _BLOCK, stop))
+            with explained(self.path):
+                for at in range(start, stop, _BLOCK):
+                    values[at - start : at - start + _BLOCK] = self.channels[row].read(at, min(at + _BLOCK, stop))
             values *= self.scales[row]
         return part[:, ::step]
 
@@ -60,19 +64,34 @@ def choose(channels: list[Channel], taken: list[Channel], keys: RecordingKeys) -
             item.name + (f"_{channels.index(item) + 1}" if names.count(item.name) > 1 else ""): item for item in likely
         }
     if not chosen:
-        found = "; ".join(
-            f'"{item.name}" {item.problem or f"is in {item.unit}"}'
-            for item in channels[:4]
-            if item.problem or item.unit
-        )
-        raise InputError(f"no column holds an acceleration{found and ': '}{found}. `geartwin show` lists the columns.")
+        raise no_acceleration(channels)
     for name, channel in chosen.items():
         if channel in taken or is_time(channel):
             raise InputError(f'"{channel.name}" is the time or the tacho, so it cannot be the sensor "{name}".')
+        if _is_magnitudes(channel):
+            raise InputError(SPECTRUM.format(f'"{channel.name}" is all positive peaks; if it is a tacho, say so'))
     if len({channel.samples for channel in chosen.values()}) > 1:
         lengths = ", ".join(f'"{channel.name}" {channel.samples:,}' for channel in list(chosen.values())[:8])
         raise InputError(f"the channels differ in length: {lengths}. Name under `channels` those that belong together.")
     return chosen
+
+
+def no_acceleration(channels: list[Channel]) -> InputError:
+    found = "; ".join(f'"{item.name}" {item.problem or _quantity(item)}' for item in channels[:4])
+    return InputError(f"no column holds an acceleration: {found}.")
+
+
+def _quantity(channel: Channel) -> str:
+    return f"is in {channel.unit}" if channel.unit else "is taken for the time or the tacho"
+
+
+def _is_magnitudes(channel: Channel) -> bool:
+    """Vibration swings both ways about its offset. Magnitudes rest on zero and reach far above their median."""
+    values = channel[: 1 << 16]
+    if len(values) < 64 or not 0 <= (lowest := values.min()) < values.max():
+        return False
+    middle = np.median(values)
+    return bool(2 * lowest < middle and values.max() - middle > 10 * (middle - lowest))
 
 
 def scale(channel: Channel, own: Scaling | None, general: Scaling) -> float:

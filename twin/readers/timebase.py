@@ -11,7 +11,8 @@ from geartwin.simulation.spec.manifest import RecordingKeys
 
 _TIME = re.compile(r"t|(?:(?:elapsed|rel\w*)[ _])?time(?:[ _]?stamps?|s)?|zeit|temps|tiempo|x_value|sec(?:ond)?s?")
 _FREQUENCY = re.compile(r"f|freq\w*|hz|orders?")
-_AGREEMENT = 1e-3  # WAV rounds a rate to whole hertz, and text headers round the interval
+_AGREEMENT = 1e-3
+_HEADER_ROUNDING = 5e-3  # LVM writes an interval of 0.1 ms with three digits
 _SLOWEST_RATE = 200.0  # Hz; times without a unit that imply less are more likely to be in ms
 _BLOCK = 1 << 20
 SPECTRUM = "it holds a spectrum, not a time signal ({}). Export the time waveform."
@@ -23,7 +24,9 @@ def last_name(channel: Channel) -> str:
 
 
 def is_time(channel: Channel) -> bool:
-    return not channel.problem and bool(_TIME.fullmatch(last_name(channel)))
+    name = last_name(channel)
+    other_quantity = name == "t" and channel.unit and not channel.factor("s")  # a temperature or a torque
+    return not channel.problem and not other_quantity and bool(_TIME.fullmatch(name))
 
 
 def is_axis(channel: Channel) -> bool:
@@ -55,7 +58,7 @@ def sample_rate(signals: list[Channel], time: Channel | None, keys: RecordingKey
     """In Hz. The manifest's wins, since it is the least rounded, but only if the file does not contradict it."""
     stated = keys.sample_rate or signals[0].sample_rate
     for signal in signals:
-        if stated and signal.sample_rate and abs(signal.sample_rate / stated - 1) > _AGREEMENT:
+        if stated and signal.sample_rate and abs(signal.sample_rate / stated - 1) > _HEADER_ROUNDING:
             remedy = "Remove or mend sample_rate." if keys.sample_rate else "Choose channels with one rate."
             raise InputError(
                 f'"{signal.name}" was sampled at {signal.sample_rate:.6g} Hz, not {stated:.6g} Hz. {remedy}'
@@ -70,59 +73,59 @@ def _rate_of(time: Channel, stated: float | None, keys: RecordingKeys) -> float 
     step, doubt = _even_step(time)
     unit = keys.time.unit if keys.time and keys.time.unit else time.unit
     seconds = units.factor(unit, "s") if unit else None
+    named = bool(keys.time or is_time(time) or seconds)
     if not stated:
-        if not seconds and (unit or not (keys.time or is_time(time)) or 1 / step < _SLOWEST_RATE):
+        if not seconds and (unit or not named or 1 / step < _SLOWEST_RATE):
             raise InputError(
                 f'it does not give its sample rate, and "{time.name}" rises by {step:.6g} a row in no known unit. '
                 f'Give sample_rate, or `time: {{column: "{time.name}", unit: s}}` with the right unit.'
             )
         if doubt > _AGREEMENT:
             raise InputError(f'"{time.name}" is rounded too coarsely to give the sample rate. Give sample_rate.')
-        return 1 / (step * (seconds or 1.0))
+        return float(f"{1 / (step * (seconds or 1.0)):.12g}")
     rates = [1 / (step * size) for size in ([seconds] if seconds else [1.0, 1e-3, 1e-6, 1e-9])]
-    counts_rows = not seconds and (step == 1 or not (keys.time or is_time(time)))
-    if not counts_rows and all(abs(rate / stated - 1) > _AGREEMENT + doubt for rate in rates):
+    counts_rows = step == 1 and not seconds
+    if counts_rows or any(abs(rate / stated - 1) < _HEADER_ROUNDING + doubt for rate in rates):
+        return stated
+    if not named:
         raise InputError(
-            f'"{time.name}" gives a sample rate of {rates[0]:.6g} Hz, not {stated:.6g} Hz. Remove or mend sample_rate.'
+            f'"{time.name}" rises by {step:.6g} a row, which is no time step at {stated:.6g} Hz. If it is frequency, '
+            "this is a spectrum: export the time waveform. If it is time, mend sample_rate."
         )
-    return stated if keys.sample_rate or counts_rows or not seconds or doubt > 1e-4 else rates[0]
+    raise InputError(
+        f'"{time.name}" gives a sample rate of {rates[0]:.6g} Hz, not {stated:.6g} Hz. Remove or mend sample_rate.'
+    )
 
 
 def _even_step(time: Channel) -> tuple[float, float]:
     """The mean step and its relative doubt. Rounded times step unevenly, so a gap must exceed the rounding."""
-    first, last = time[:1][0], time[-1:][0]
-    step, rounding = (last - first) / (time.samples - 1), 0.0
+    unevenness = 0.0
     for start in range(0, time.samples - 1, _BLOCK):
         times = time[start : start + _BLOCK + 1]
         steps = np.diff(times)
         if len(wrong := np.flatnonzero(~(steps >= 0))):
             raise InputError(_uneven(time, times, start, wrong[0], "goes back or is missing"))
         usual = np.median(steps)
-        odd = np.flatnonzero(np.abs(steps - usual) > 0.5 * usual)
-        if len(odd) and not _only_rounded(times, step):
-            gap = odd[np.argmax(np.abs(steps[odd] - usual))]
-            raise InputError(_uneven(time, times, start, gap, "has a gap" if steps[gap] > usual else "is uneven"))
-        rounding = max(rounding, np.ptp(steps))
-    if not step > 0:
+        excess = np.abs(steps - usual) - usual / 2
+        if (excess > 0).any():
+            excess -= _rounding(times, usual)
+        if excess[worst := int(np.argmax(excess))] > 0:
+            raise InputError(_uneven(time, times, start, worst, "has a gap" if steps[worst] > usual else "is uneven"))
+        unevenness = max(unevenness, np.ptp(steps))
+    if not (span := time[-1:][0] - time[:1][0]) > 0:
         raise InputError(f'"{time.name}" does not advance. Remove the column and give sample_rate.')
-    return step, rounding / (last - first)
+    return span / (time.samples - 1), unevenness / span
 
 
-def _only_rounded(times: np.ndarray, step: float) -> bool:
-    """Whether the times are an even grid written with so few digits that the rounding is as large as a step."""
+def _rounding(times: np.ndarray, usual: float) -> float:
+    """The last digit of times written so coarsely that many steps are off by it; 0 if they are written finely."""
     steps = np.diff(times)
-    digit = np.diff(np.unique(np.round(steps / step, 3))).max(initial=0) * step
-    uneven_often = np.count_nonzero(np.abs(steps - np.median(steps)) > step / 4) > max(len(steps) / 100, 3)
-    return bool(
-        uneven_often
-        and np.ptp(times - step * np.arange(len(times))) < 2 * digit <= 200 * step
-        and (digit <= 1.01 * steps[steps > 0].min() or steps.min() == 0)
-        and _is_power_of_ten(digit)
-    )
-
-
-def _is_power_of_ten(value: float) -> bool:
-    return value > 0 and abs(np.log10(value) - round(np.log10(value))) < 0.01
+    off = np.abs(steps - usual)
+    off = off[off > usual / 4]
+    if len(off) < max(len(steps) / 50, 4):
+        return 0.0
+    digit = 10.0 ** np.round(np.log10(np.median(off)))
+    return 1.001 * digit if abs(np.median(off) / digit - 1) < 0.01 else 0.0
 
 
 def _uneven(time: Channel, times: np.ndarray, start: int, index: int, how: str) -> str:

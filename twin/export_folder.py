@@ -1,0 +1,116 @@
+"""Many recordings as a folder of files, with a manifest that reads them back as they were."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ruamel.yaml import YAML
+
+from geartwin.export import export_recording, write_table
+from geartwin.simulation.aliases import Progress, no_progress
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.recording import Recording
+from geartwin.simulation.spec.faults import GearFault
+from geartwin.simulation.spec.manifest import ACCELERATION
+from geartwin.simulation.spec.quantities import Quantity
+from geartwin.simulation.spec.uncertain import Uncertain
+from geartwin.simulation.truth import Truth
+from geartwin.truth_table import truth_table
+
+
+def export_recordings(
+    recordings: Sequence[Recording], folder: str | Path, format: str = "csv", progress: Progress = no_progress
+) -> Path:
+    """Write a new folder: a file per recording, its tacho's pulse times, `truth.csv` and `manifest.yaml`.
+
+    Returns the manifest's path. A folder that holds anything is refused, so no measurement is overwritten.
+    """
+    folder = Path(folder)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder. Name a new one.")
+    if not folder.parent.is_dir():
+        raise InputError(f"The folder {folder.parent} does not exist. Make it, or write somewhere else.")
+    truths = recordings.truths() if hasattr(recordings, "truths") else [None] * len(recordings)
+    loads = {load.name: _with_unit(load.torque, "N*m") for load in getattr(recordings, "loads", ())}
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+        (draft := Path(scratch, "draft")).mkdir()
+        entries, rows = [], []
+        for number, (recording, truth) in enumerate(zip(recordings, truths, strict=True), 1):
+            stem = re.sub(r"[^\w-]+", "_", re.sub(r".*[/\\]|\.[a-zA-Z]\w*$", "", recording.name))[:80]
+            path = draft / f"{number:0{len(str(len(recordings)))}}_{stem}.{format}"
+            export_recording(recording, path)
+            if recording.tacho:
+                np.savetxt(
+                    path.with_suffix(".tacho.csv"), recording.tacho.times, "%.14g", header="pulse (s)", comments=""
+                )
+            if recording.load and recording.torque is not None:
+                loads.setdefault(recording.load, _with_unit(recording.torque, "N*m"))
+            entries.append(_entry(recording, path) | _label(truth))
+            rows.append((vars(recording) | {"name": path.name, "source": None, "tacho": None}, truth))
+            progress("Exporting", number, len(recordings))
+        write_table(truth_table(rows), draft / "truth.csv")
+        _write_manifest(entries, loads, draft / "manifest.yaml")
+        draft.replace(folder.resolve())
+    return folder / "manifest.yaml"
+
+
+def _with_unit(value: float | None, si: str) -> Any:
+    if isinstance(value, Uncertain):
+        return {
+            key: [_with_unit(end, si) for end in part]
+            if isinstance(part, list)
+            else _with_unit(part, si * (key != "scatter"))
+            for key, part in value.written().items()
+        }
+    return None if value is None else f"{float(value)!r} {si}".strip()
+
+
+def _entry(recording: Recording, path: Path) -> dict[str, Any]:
+    tacho, first = recording.tacho, 2 if path.suffix == ".csv" else 1
+    return {
+        "file": path.name,
+        "sample_rate": _with_unit(recording.sample_rate, "Hz"),
+        "unit": ACCELERATION,
+        "channels": {name: column for column, name in enumerate(recording.channels, first)},
+        "tacho": tacho
+        and {"file": "{stem}.tacho.csv", "shaft": tacho.shaft, "pulses_per_rev": int(tacho.pulses_per_rev)},
+        "speed": _with_unit(recording.speed, "rad/s"),
+        "torque": recording.load or _with_unit(recording.torque, "N*m"),
+        "age": _with_unit(recording.age, "s"),
+        "replaced": list(recording.replaced),
+        "inspection": [_fault(fault) for fault in recording.inspection],
+    } | {key: getattr(recording, key) for key in ("unit_id", "samples_per_rev", "shaft", "maintenance")}
+
+
+def _label(truth: Truth | None) -> dict[str, Any]:
+    if truth is None:
+        return {}
+    faults = [*map(_fault, truth.faults), *map(vars, truth.unsized)]
+    return {
+        "label": faults or ("healthy" if truth.labelled else None),
+        "case": truth.name,
+        "life": _with_unit(truth.life, "s"),
+        "censored": bool(truth.censored),
+    }
+
+
+def _fault(fault: GearFault) -> dict[str, Any]:
+    written = fault.model_dump(exclude_none=True)
+    for key, field in type(fault).model_fields.items():
+        if quantity := next((item for item in field.metadata if isinstance(item, Quantity)), None):
+            written[key] = _with_unit(getattr(fault, key), quantity.si)
+    return written
+
+
+def _write_manifest(entries: list[dict[str, Any]], loads: dict[str, Any], path: Path) -> None:
+    """Keys that all recordings share go to the top."""
+    entries = [{key: value for key, value in entry.items() if value} for entry in entries]
+    first = entries[0] if entries else {}
+    shared = {key: value for key, value in first.items() if key != "file" and all(e.get(key) == value for e in entries)}
+    listed = [{key: value for key, value in entry.items() if key not in shared} for entry in entries]
+    yaml = YAML(typ="safe")
+    yaml.representer.sort_base_mapping_type_on_output, yaml.width = False, 120
+    yaml.dump(shared | ({"loads": loads} if loads else {}) | {"recordings": listed}, path)

@@ -1,0 +1,115 @@
+"""What a recording file or a manifest holds, as plain values to print."""
+
+import json
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from geartwin.readers import signals, timebase
+from geartwin.readers.channel import Channel
+from geartwin.readers.failures import explained
+from geartwin.readers.formats import format_of, read_channels
+from geartwin.recordings import Recordings
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec.manifest import ACCELERATION, RecordingKeys
+
+
+def describe_file(path: str | Path, decimal: str | None = None) -> dict[str, Any]:
+    """A file's `channels`, its `sample_rate` in Hz, any `problem` with it, and the text of a `manifest` to fill in.
+
+    Each channel has `column`, `name`, `role`, `samples`, `sample_rate`, `unit` and `problem`. A role is a guess.
+    """
+    path = Path(path)
+    with explained(path):
+        channels = read_channels(path, decimal)
+        roles = {channel: _role(channel) for channel in channels}
+        if "sensor" not in roles.values():
+            roles |= dict.fromkeys(filter(signals.could_be_acceleration, channels), "sensor")
+        sensors = [channel for channel in channels if roles[channel] == "sensor"]
+        longest = max(map(len, sensors), default=0)
+        sensors = [channel for channel in sensors if channel.samples == longest]
+        rate = problem = None
+        try:
+            timebase.refuse_spectrum(channels)
+            others = [channel for channel in channels if channel not in sensors]
+            if not sensors:
+                raise signals.no_acceleration(channels)
+            rate = timebase.sample_rate(
+                sensors, timebase.time_channel(others, longest, RecordingKeys()), RecordingKeys()
+            )
+        except InputError as error:
+            problem = str(error)
+    listed = [
+        {"column": number, "name": channel.name, "role": roles[channel], "samples": channel.samples}
+        | {"sample_rate": channel.sample_rate or rate, "unit": channel.unit, "problem": channel.problem}
+        for number, channel in enumerate(channels, 1)
+    ]
+    return {
+        "file": str(path),
+        "format": format_of(path),
+        "sample_rate": rate,
+        "duration": longest / rate if rate else None,
+        "channels": listed,
+        "problem": problem,
+        "manifest": _manifest(path, roles, sensors, rate) if sensors else None,
+    }
+
+
+def describe_manifest(recordings: Recordings) -> dict[str, Any]:
+    """What a manifest says, in SI: `recordings`, `loads` and `cases`. No file is read."""
+    truths = recordings.truths()
+    shown = ("unit_id", "age", "speed", "torque", "load")
+    return {
+        "recordings": [
+            {"file": file.entry.file} | {key: file.known[key] for key in shown} | {"case": truth and truth.case}
+            for file, truth in zip(recordings.files, truths, strict=True)
+        ],
+        "loads": {load.name: getattr(load.torque, "written", load.torque.__float__)() for load in recordings.loads},
+        "cases": dict(Counter(truth.case for truth in truths if truth)),
+    }
+
+
+def _role(channel: Channel) -> str:
+    if channel.problem:
+        return "other"
+    if timebase.is_time(channel) or (timebase.is_axis(channel) and not channel.unit):
+        return "time"
+    if signals.looks_like_tacho(channel) or (not channel.factor(ACCELERATION) and _has_two_levels(channel)):
+        return "tacho"
+    return "sensor" if signals.could_be_acceleration(channel) else "other"
+
+
+def _has_two_levels(channel: Channel) -> bool:
+    values = channel[: 1 << 16]
+    height = (values - values.min()) / (np.ptp(values) or 1.0)
+    return bool(len(values) > 100 and height.any() and np.mean(np.abs(height - 0.5) < 0.25) < 0.15)
+
+
+def _manifest(path: Path, roles: dict[Channel, str], sensors: list[Channel], rate: float | None) -> str:
+    """What the file does not say is left blank, so that reading stops there until it is filled in."""
+    columns = {channel: number for number, channel in enumerate(roles, 1)}
+    lines = [] if rate else ["sample_rate:   # fill in, such as 25.6 kHz"]
+    unscaled = [channel for channel in sensors if not channel.factor(ACCELERATION)]
+    if not all(channel.factor("V") for channel in unscaled):
+        lines.append("unit:          # fill in, such as g or m/s^2; or, for volts, the sensitivity")
+    if unscaled:
+        lines.append("sensitivity:   # for volts, such as 10 mV/g")
+    lines.append("channels:      # give them the names of the gearbox's sensors")
+    names = [channel.name for channel in sensors]
+    for channel in sensors:
+        name = channel.name + (f"_{columns[channel]}" if names.count(channel.name) > 1 else "")
+        lines.append(f"  {_quoted(name)}: {{column: {columns[channel]}}}")
+    if tacho := next((channel for channel in roles if roles[channel] == "tacho"), None):
+        lines.append(f"tacho: {{column: {columns[tacho]}, pulses_per_rev: 1}}   # check the pulses; add its shaft")
+    else:
+        lines.append("speed:         # fill in, roughly, such as 1800 rpm")
+    with suppress(ValueError):
+        path = path.relative_to(Path.cwd())
+    return "\n".join([*lines, "recordings:", f"  - {{file: {_quoted(path.as_posix())}}}", ""])
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
