@@ -94,7 +94,7 @@ def prognosability(histories: Iterable[Array]) -> float:
 
 @dataclass(frozen=True)
 class RulScores:
-    """Scores over many lives. Errors, CRPS, horizon and convergence are shares of life; `coverage` is of 90 % intervals."""
+    """Over many lives. Errors, CRPS, horizon and convergence are shares of life; `coverage` is of 90 % intervals."""
 
     lives: int
     estimates: int

@@ -102,7 +102,7 @@ class Housing(Spec):
     """A rigid box with six degrees of freedom on four bolts, and any flexible modes."""
 
     mass: Mass | None = None
-    """Default: six times the mass of the gears."""
+    """Default: twelve times the mass of the gears."""
     bolt_stiffness: Stiffness | None = None
     """Of one bolt, vertically; it has half of that sideways. Default: the radial bearing stiffness."""
     modes: tuple[HousingMode, ...] = Field((), max_length=limits.HOUSING_MODES)
