@@ -1,0 +1,112 @@
+"""Shaft angle without a tacho, from the comb of mesh harmonics.
+
+A single peak misleads: a sideband or another shaft's line may outgrow the mesh line. So all harmonics of all stages
+vote on a ridge through the spectrogram, which gives the speed roughly, also in a run-up. `locking` then makes it exact.
+"""
+
+import math
+
+import numpy as np
+from scipy import fft
+
+from geartwin.identification.locking import FLOOR_BINS, FRAME_HOPS, Lock, whole_hops
+from geartwin.identification.resampling import PASSBAND
+from geartwin.identification.ridges import PADDING, Comb, best_ridge, frame_power, gear_comb, salience
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.recording import Recording
+from geartwin.simulation.spec.gearbox import Gearbox
+
+_FRAME_TURNS = 8
+"""Of the fastest shaft. Its own sidebands then lie outside a line's window, and are not taken for wander."""
+_SEARCH_FRAMES = 256
+_WIDEST_RATIO = 4.0
+_SEGMENT_HOPS = 128
+_SEGMENT_SAMPLES = 1 << 21
+_CLEAR = 1.5
+"""A ridge's score over the norm of the comb's weights. Noise reaches about 1."""
+_PRESENT, _CERTAIN = 6.0, 3.0
+"""In standard deviations: the best speed's score over that of chance, and over the runner-up's."""
+
+
+def comb_angle(
+    recording: Recording, gearbox: Gearbox, sample_rate: float, speed: float, tolerance: float
+) -> tuple[Array, float, str | None]:
+    """Times in s of evenly spaced angles; the input turns from one to the next (a hop); and any reason for doubt."""
+    turns = recording.samples / sample_rate * speed / (2 * math.pi)
+    step = min(_FRAME_TURNS / float(max(map(abs, kinematics(gearbox).shafts))), turns / 2) / FRAME_HOPS
+    hop = step * recording.samples / turns
+    meshes, everything = (gear_comb(gearbox, step, minor) for minor in (False, True))
+    if meshes.lines.min() >= PASSBAND * hop:
+        raise InputError(f"no mesh line lies below {PASSBAND * sample_rate:.4g} Hz. Give a tacho, or sample faster.")
+    knots, clear = _rough_knots(recording, meshes, hop, speed, tolerance)
+    segments = math.ceil(len(knots) / np.clip(_SEGMENT_SAMPLES / hop, 8 * FRAME_HOPS, _SEGMENT_HOPS))
+    edges = np.linspace(0, len(knots) - 1, segments + 1).astype(int)
+    positions, hops, doubt = [], [], None
+    for start, stop in zip(edges[:-1], edges[1:], strict=True):
+        rough = knots[max(start - 2 * FRAME_HOPS, 0) : stop + 2 * FRAME_HOPS + 1]
+        band = PASSBAND * np.diff(rough).mean() * (1 + tolerance)
+        lock = Lock(recording.source, meshes.below(max(band, 1.01 * meshes.lines.min())), everything.below(band))
+        part, contrast, margin = lock.refine(rough, clear, tolerance)
+        when = f"from {rough[0] / sample_rate:.3g} s to {rough[-1] / sample_rate:.3g} s"
+        if contrast < _PRESENT and not clear:
+            raise InputError(
+                f"{when} there are no mesh lines within {tolerance:.0%} of {speed * 30 / math.pi:.5g} rpm. Is the "
+                "machine stopped? Check the speed, the sample rate and the tooth counts, or give a tacho."
+            )
+        if margin < _CERTAIN:
+            doubt = doubt or f"{when} another speed fits the mesh lines nearly as well; a tacho would settle it"
+        # Segments overlap, and are joined in the middle of the overlap, where both are at their best.
+        own = np.flatnonzero(part > knots[start]) if start else np.arange(len(part))
+        shift = np.interp(part[own[0]], positions[-1], hops[-1]) - own[0] if start else 0.0
+        if start:
+            earlier = hops[-1] < own[0] + shift - 0.5
+            positions[-1], hops[-1] = positions[-1][earlier], hops[-1][earlier]
+        positions.append(part[own])
+        hops.append(own + shift)
+    return whole_hops(np.concatenate(hops), np.concatenate(positions)) / sample_rate, step, doubt
+
+
+def _rough_knots(recording: Recording, comb: Comb, hop: float, speed: float, tolerance: float) -> tuple[Array, bool]:
+    """Sample positions a hop apart, from the spectrogram's ridge; and whether single frames show that ridge clearly."""
+    length = min(fft.next_fast_len(round(FRAME_HOPS * hop), real=True), recording.samples)
+    count = min(round((recording.samples - length) / hop) + 1, _SEARCH_FRAMES)
+    starts = np.linspace(0, recording.samples - length, count).astype(int)
+    scale = PADDING * length / hop
+    bins = min(round(PASSBAND * PADDING * length), math.ceil(_WIDEST_RATIO * scale * comb.lines.max()))
+    power = [frame_power(recording.source[:, start : start + length])[:, :bins].copy() for start in starts]
+    heights = salience(np.stack(power, axis=1), FLOOR_BINS)
+    seen = comb.below(PASSBAND * hop)
+    spacing = float(np.clip(1 / (scale * seen.lines.max()), 1e-3, 5e-3))
+    logs = np.arange(-math.log(_WIDEST_RATIO), math.log(_WIDEST_RATIO), spacing)
+    scores = comb.scores(heights, scale, np.exp(logs))
+    agility = min(0.01 * math.sqrt(max(np.ptp(starts) / (count * hop), 1)), 0.03) / spacing
+    near = np.flatnonzero(np.abs(logs) <= -math.log(1 - tolerance))
+    ratios, free = np.exp(logs[near][best_ridge(scores[:, near], agility)]), np.exp(logs[best_ridge(scores, agility)])
+    if free.min() < 1 < free.max() and abs(math.log(free.mean())) < 3 * tolerance:  # A run-up through the stated speed.
+        ratios = free
+    (own, own_weights), (other, other_weights) = (_along(heights, comb, scale, ridge) for ridge in (ratios, free))
+    norm = np.linalg.norm(own_weights)
+    # Half the speed always fits as well, by its even harmonics. It must bring strong mesh lines of its own.
+    if (
+        other @ other_weights > own @ own_weights + 2 * norm
+        and np.average(other, weights=other_weights) > 1.1 * np.average(own, weights=own_weights)
+        and other[comb.weights == 1].max() > 0.9 * own.max()
+    ):
+        raise InputError(
+            f"the mesh lines give {free.mean() * speed * 30 / math.pi:.4g} rpm at the input shaft, but the stated "
+            f"speed is {speed * 30 / math.pi:.5g} rpm. Check the speed, the sample rate and the tooth counts."
+        )
+    grid = np.linspace(0, recording.samples - 1, math.ceil(recording.samples / hop) + 1)
+    rates = np.interp(grid, starts + length / 2, ratios) / hop
+    hops = np.r_[0, np.cumsum(np.diff(grid) * (rates[1:] + rates[:-1]) / 2)]
+    return whole_hops(hops, grid), bool(own @ own_weights > _CLEAR * norm)
+
+
+def _along(heights: Array, comb: Comb, scale: float, ratios: Array) -> tuple[Array, Array]:
+    """Each line's mean salience along a ridge, and its weight for the share of the frames in which it is in the band."""
+    bins = np.rint(np.outer(ratios, comb.lines * scale)).astype(int)
+    inside = bins < heights.shape[1]
+    total = (np.take_along_axis(heights, bins * inside, axis=1) * inside).sum(axis=0)
+    return total / np.maximum(inside.sum(axis=0), 1), comb.weights * inside.mean(axis=0) + 1e-9

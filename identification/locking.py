@@ -1,0 +1,130 @@
+"""Locks a rough shaft angle to the phases of a gearbox's lines.
+
+An angle is held as knots: the sample positions at which the shaft has made 0, 1, 2, … hops of a fixed size.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+from scipy.interpolate import CubicSpline
+
+from geartwin.identification.resampling import PASSBAND, cubic, resample
+from geartwin.identification.ridges import PADDING, Comb, best_ridge, floor_under, frame_power, salience
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.recording import SignalSource
+
+FRAME_HOPS = 4
+FLOOR_BINS = 64 * FRAME_HOPS
+_LOCKED_LINES = 96
+
+
+def whole_hops(hops: Array, positions: Array) -> Array:
+    """Knots from the fractional hops made at some positions."""
+    return np.asarray(CubicSpline(hops, positions)(np.arange(hops[0], hops[-1] + 0.05)))
+
+
+@dataclass(frozen=True)
+class Lock:
+    """A signal, with its mesh harmonics and with all its lines, in cycles per hop."""
+
+    source: SignalSource
+    meshes: Comb
+    everything: Comb
+
+    def refine(self, rough: Array, clear: bool, tolerance: float) -> tuple[Array, float, float]:
+        """Knots; and by how many standard deviations their speed beats chance, and the runner-up.
+
+        Following every frame would add noise to a steady machine whose lines are weak. So a steady speed, a ramp and,
+        if the ridge is `clear`, a free course compete for the sharpest spectrum.
+        """
+        hops = np.arange(len(rough))
+        courses = [np.polynomial.Polynomial.fit(hops, rough, degree)(hops) for degree in (1, 2)]
+        if clear:
+            followed = self._follow(rough)
+            hops = np.arange(len(followed))
+            courses += [np.polynomial.Polynomial.fit(hops, followed, 2)(hops), followed]
+        fits = [self._best_scale(course, tolerance) for course in courses if np.diff(course).min() > 0]
+        _, knots, contrast, margin = max(fits, key=lambda fit: fit[0])
+        for _ in range(3):
+            knots = self._advance(knots, self._lead(knots))
+        return knots, contrast, margin
+
+    def _follow(self, knots: Array) -> Array:
+        """A finer ridge in the resampled signal; then the mesh lines' changes of phase from frame to frame."""
+        heights = salience(frame_power(_frames(self._signals(knots))), FLOOR_BINS)
+        spacing = min(0.5 / (FRAME_HOPS * PADDING * self.meshes.lines.max()), 1e-3)
+        ratios = np.exp(np.arange(-0.03, 0.03, spacing))
+        rates = ratios[best_ridge(self.meshes.scores(heights, FRAME_HOPS * PADDING, ratios), 0.003 / spacing)]
+        knots = self._advance(knots, np.r_[0, np.cumsum((rates[1:] + rates[:-1]) / 2 - 1)])
+        for _ in range(2):
+            phasors = _phasors(self._signals(knots), self.meshes.lines)
+            steps = _shift((phasors[:, 1:] * phasors[:, :-1].conj()).sum(axis=0), self.meshes.lines)
+            knots = self._advance(knots, np.r_[0, np.cumsum(steps)])
+        return knots
+
+    def _best_scale(self, knots: Array, tolerance: float) -> tuple[float, Array, float, float]:
+        """Stretch a course until all lines fit its whole spectrum, which also frees a ridge caught on a sideband."""
+        hops = len(knots) - 1
+        heights = self._heights(self._signals(knots))
+        spacing = 0.5 / (PADDING * hops * self.everything.lines.max())
+        ratios = np.exp(np.arange(-1.5 * tolerance, 1.5 * tolerance, spacing))
+        scores = self.everything.scores(heights, PADDING * hops, ratios)[0]
+        best = scores.argmax()
+        # A rival lies beyond the width of the lowest mesh line.
+        rivals = np.abs(np.log(ratios / ratios[best])) > min(3 / (hops * self.meshes.lines.min()), tolerance / 2)
+        chance, spread = np.median(scores), 0.5 * np.linalg.norm(self.everything.weights)
+        contrast, margin = (scores[best] - chance) / spread, (scores[best] - scores[rivals].max()) / spread
+        return scores[best], whole_hops(np.arange(hops + 1) * ratios[best], knots), contrast, margin
+
+    def _lead(self, knots: Array) -> Array:
+        """How many hops the shaft is ahead in each frame, by the strongest lines' phases against their own means."""
+        signals = self._signals(knots)
+        bins = np.rint(self.everything.lines * PADDING * (len(knots) - 1)).astype(int)
+        heights = self._heights(signals)[0, bins]
+        lines = self.everything.lines[
+            np.argsort(-heights)[: np.clip(np.count_nonzero(heights > 1.5), 1, _LOCKED_LINES)]
+        ]
+        phasors = _phasors(signals, lines)
+        products = (phasors * phasors.mean(axis=1, keepdims=True).conj()).sum(axis=0)
+        return np.asarray(products.imag @ lines / (2 * np.pi * np.abs(products).mean(axis=0) @ lines**2))
+
+    def _signals(self, knots: Array) -> Array:
+        """Channels × hops × samples in angle, as sparsely sampled as the lines allow."""
+        count = fft.next_fast_len(int(self.everything.lines.max() / PASSBAND) + 1, real=True)
+        signals = resample(self.source, cubic(knots, 0.0, 1 / count, (len(knots) - 1) * count))
+        return signals.reshape(len(signals), -1, count)
+
+    @staticmethod
+    def _heights(signals: Array) -> Array:
+        return salience(frame_power(signals.reshape(len(signals), 1, -1)), FLOOR_BINS)
+
+    @staticmethod
+    def _advance(knots: Array, lead: Array) -> Array:
+        """New knots from the lead at the middle of each frame."""
+        padded = np.pad(lead, FRAME_HOPS // 2, "reflect", reflect_type="odd")
+        return whole_hops(np.r_[0, np.cumsum(np.maximum(1 + np.diff(padded), 0.5))], knots)
+
+
+def _frames(signals: Array) -> Array:
+    """Channels × frames × samples; a frame starts at each hop."""
+    count = signals.shape[-1]
+    return sliding_window_view(signals.reshape(len(signals), -1), FRAME_HOPS * count, axis=1)[:, ::count]
+
+
+def _phasors(signals: Array, lines: Array) -> Array:
+    """Channels × frames × lines: complex amplitudes over the noise beside them, steady if the knots are right."""
+    frames = _frames(signals - signals.mean(axis=(1, 2), keepdims=True))
+    length = frames.shape[-1]
+    floor = floor_under(frame_power(frames[:, ::FRAME_HOPS]).mean(axis=1), FLOOR_BINS // 4)
+    turning = np.exp(-2j * np.pi * np.outer(np.arange(length) * FRAME_HOPS / length, lines))
+    phasors = ((frames * np.hanning(length + 1)[:-1]) @ turning.view(float)).view(complex)
+    phasors *= np.exp(-2j * np.pi * np.outer(np.arange(frames.shape[1]), lines))
+    return np.asarray(phasors / np.sqrt(floor[:, None, np.rint(lines * FRAME_HOPS * PADDING).astype(int)]))
+
+
+def _shift(products: Array, lines: Array) -> Array:
+    """The d in each frame that best explains the products' phases as 2π × line × d, by weighted least squares."""
+    weights = np.abs(products)
+    return np.asarray((weights * np.angle(products)) @ lines / (2 * np.pi * (weights @ lines**2)))

@@ -1,0 +1,101 @@
+"""Combs of a gearbox's lines, and the ridge along which one fits a spectrogram best."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.stages import PlanetaryStage
+
+PADDING = 2
+_HARMONICS = 6
+_SIDEBANDS = 4
+_SHAFT_HARMONICS = 64
+_MINOR_WEIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class Comb:
+    """Lines, in cycles per some angle, and how much each counts."""
+
+    lines: Array
+    weights: Array
+
+    def below(self, cycles: float) -> Self:
+        """The part that lies below a frequency."""
+        return type(self)(self.lines[self.lines < cycles], self.weights[self.lines < cycles])
+
+    def scores(self, salience: Array, bins_per_cycle: float, ratios: Array) -> Array:
+        """Frames × ratios: the weighted sum of `salience` (frames × bins) at the lines, stretched by each ratio."""
+        padded = np.pad(salience, ((0, 0), (0, 1)))
+        scores = np.zeros((len(salience), len(ratios)), np.float32)
+        for line, weight in zip(self.lines * bins_per_cycle, self.weights.tolist(), strict=True):
+            scores += weight * padded.take((line * ratios + 0.5).astype(int), axis=1, mode="clip")
+        return scores
+
+
+def gear_comb(gearbox: Gearbox, turns: float, minor: bool) -> Comb:
+    """Mesh harmonics, in cycles per so many input turns. The `minor` lines are sidebands and shaft harmonics."""
+    motion = kinematics(gearbox)
+    weights = {}
+    for gear in motion.gears.values() if minor else ():
+        centres = gear.teeth * np.arange(1, _HARMONICS + 1)
+        sidebands = (centres[:, None] + np.arange(-_SIDEBANDS, _SIDEBANDS + 1)).ravel().tolist()
+        weights |= {gear.order * line: _MINOR_WEIGHT for line in (*range(1, _SHAFT_HARMONICS + 1), *sidebands)}
+    for harmonic in range(_HARMONICS, 0, -1):
+        for stage, orders in zip(gearbox.stages, motion.stages, strict=True):
+            lines = {harmonic * orders.mesh_order}
+            if isinstance(stage, PlanetaryStage) and stage.fixed == "ring":
+                # Seen from the housing, evenly spaced planets cancel all but multiples of their passing order.
+                passing = abs(orders.carrier) * stage.planets
+                lines = {passing * whole(min(lines) / passing) for whole in (math.floor, math.ceil)}
+            weights |= dict.fromkeys(lines, harmonic**-0.5)
+    return Comb(np.array(list(weights), dtype=float) * turns, np.array(list(weights.values())))
+
+
+def frame_power(frames: Array) -> Array:
+    """Power spectra of Hann-windowed frames (the last axis), padded so that a line between two bins is not missed."""
+    length = frames.shape[-1]
+    centred = (frames - frames.mean(axis=-1, keepdims=True)) * np.hanning(length + 1)[:-1]
+    return np.asarray(np.abs(fft.rfft(centred.astype(np.float32), PADDING * length)) ** 2)
+
+
+def floor_under(power: Array, width: int) -> Array:
+    """The level between the lines of spectra (the last axis): medians of `width` bins, joined up."""
+    width = min(width, power.shape[-1])
+    stride = max(width // 2, 1)
+    medians = np.median(sliding_window_view(power, width, axis=-1)[..., ::stride, :], axis=-1)
+    centres, bins = (width - 1) / 2 + stride * np.arange(medians.shape[-1]), np.arange(power.shape[-1])
+    floor = np.apply_along_axis(lambda row: np.interp(bins, centres, row), -1, medians)
+    # Without a limit, the rounding errors of a noise-free signal would count as lines.
+    return np.asarray(np.maximum(floor, 1e-7 * power.max(axis=-1, keepdims=True)), dtype=power.dtype)
+
+
+def salience(power: Array, width: int) -> Array:
+    """Frames × bins: how far each bin of channels × frames × bins stands above the floor. About 0 for noise."""
+    return np.asarray(np.log1p(power / floor_under(power.mean(axis=1), width)[:, None]).mean(axis=0) - 0.6)
+
+
+def best_ridge(scores: Array, agility: float) -> Array:
+    """Viterbi's path through the scores of frames × states, where a move of n states costs (n / agility)²."""
+    reach = math.ceil(4 * agility)
+    moves = np.arange(-reach, reach + 1)
+    costs, states = ((moves / agility) ** 2).astype(np.float32), np.arange(scores.shape[1])
+    padded = np.full(len(states) + 2 * reach, -np.inf, np.float32)
+    windows = sliding_window_view(padded, len(moves))
+    total, came_from = scores[0], np.empty(scores.shape, np.int32)
+    for frame in range(1, len(scores)):
+        padded[reach:-reach] = total
+        offers = windows - costs
+        best = offers.argmax(axis=1)
+        total, came_from[frame] = offers[states, best] + scores[frame], states + moves[best]
+    path = np.full(len(scores), total.argmax())
+    for frame in range(len(scores) - 1, 0, -1):
+        path[frame - 1] = came_from[frame, path[frame]]
+    return path
