@@ -1,0 +1,53 @@
+"""The diagnosis methods by name. A method's module is imported only when it is asked for."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from geartwin.simulation.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from geartwin.diagnosis.examples import Examples
+    from geartwin.diagnosis.model import Model
+    from geartwin.simulation.recording import Recording
+    from geartwin.simulation.spec.gearbox import Gearbox
+    from geartwin.simulation.truth import Truth
+
+DEFAULT_METHOD = "twin"
+METHODS = {
+    "rms-kurtosis": "geartwin.diagnosis.methods.rms_kurtosis:RmsKurtosis",
+}
+"""Each name's `Model`, as module:class."""
+
+
+def model_type(method: str) -> "type[Model]":
+    """The class that trains a method, and as which its models are stored."""
+    if method not in METHODS:
+        raise InputError(f'"{method}" is not a diagnosis method. {suggest(method, METHODS)}')
+    module, _, name = METHODS[method].partition(":")
+    return getattr(import_module(module), name)
+
+
+def method_name(model: "Model") -> str:
+    """The name under which `model_type` finds a model's class."""
+    return {path: name for name, path in METHODS.items()}[f"{type(model).__module__}:{type(model).__name__}"]
+
+
+def train(
+    method: str,
+    gearbox: "Gearbox",
+    recordings: "Sequence[Recording]" = (),
+    truths: "Sequence[Truth]" = (),
+    synthetic: "Examples | None" = None,
+    **settings: Any,
+) -> "Model":
+    """Train a method on a machine's recordings, and on `synthetic` (simulated or surrogate) ones.
+
+    `settings` are `seed`, `false_alarm_rate`, `workers` and `progress`, and the method's own.
+    """
+    from geartwin.diagnosis.examples import Examples
+    from geartwin.diagnosis.model import Training
+
+    common = {key: settings.pop(key) for key in list(settings) if key in Training.__dataclass_fields__}
+    training = Training(gearbox, Examples(recordings, truths), synthetic or Examples(), **common)
+    return model_type(method).train(training, **settings)
