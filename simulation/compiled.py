@@ -1,14 +1,35 @@
 """The one way in which kernels are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, so that loops vectorise; NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+
+
+class _Announcer(event.Listener):
+    """Logs why nothing seems to happen, once for each module that has to be compiled."""
+
+    def __init__(self) -> None:
+        self.said: set[str] = set()
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("geartwin.") and module not in self.said:
+            self.said.add(module)
+            logging.getLogger("geartwin").info("Compiling %s; later runs reuse it.", module.removeprefix("geartwin."))
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:

@@ -47,7 +47,7 @@ class Kinematics:
     """Rotation of each shaft: stage i lies between shafts i and i + 1."""
 
     def shaft_order(self, gear: str | None) -> Fraction:
-        """Turns, as a tacho sees them, of the shaft that carries a gear. None is the input shaft; a planet stands for its carrier."""
+        """Turns of the shaft that carries a gear. None is the input shaft; a planet stands for its carrier."""
         if gear is None:
             return Fraction(1)
         orders = self.gears[gear]
@@ -58,7 +58,7 @@ class Kinematics:
         return self.stages[self.gears[gear].stage].mesh_order
 
     def period(self, *gears: str) -> Fraction:
-        """Input turns after which these gears (default: all) mesh with the same teeth again: the hunting-tooth period."""
+        """The hunting-tooth period: input turns after which these gears (default: all) repeat their meshing."""
         orders = [self.gears[gear].order for gear in gears or self.gears]
         return Fraction(math.lcm(*(o.denominator for o in orders)), math.gcd(*(o.numerator for o in orders)))
 

@@ -1,5 +1,6 @@
-"""The command line. Each command is `command` in the module of its name, which imports heavy things only when it runs."""
+"""The command line. Each command is `command` in the module of its name, which defers its heavy imports."""
 
+import logging
 import sys
 from importlib import import_module
 from typing import Any
@@ -22,6 +23,11 @@ COMMANDS = {
     "evaluate": "Score diagnosis or RUL methods on labelled data.",
     "export": "Write recordings as CSV, WAV, MAT or UFF.",
 }
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), file=sys.stderr)  # looked up now, since a progress bar redirects it
 
 
 class _Commands(click.Group):
@@ -49,3 +55,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="geartwin")
 def main() -> None:
     """A digital twin for gearboxes: simulate, calibrate, diagnose, and predict the remaining life."""
+    log = logging.getLogger("geartwin")
+    log.handlers, log.level = [_Notices()], logging.INFO

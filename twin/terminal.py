@@ -4,10 +4,13 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from geartwin.simulation.errors import InputError
 
 if TYPE_CHECKING:
     from geartwin.simulation.aliases import Progress
@@ -17,6 +20,26 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 seed_option = click.option("--seed", type=click.IntRange(min=0), help="Repeats a run, whatever the number of workers.")
 workers_option = click.option("--workers", type=click.IntRange(min=1), help="Threads. Default: one for each core.")
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+
+
+@contextmanager
+def workers_from(workers: int | None, scheduler: str | None) -> Iterator[Any]:
+    """What `--workers` and `--scheduler` ask for: a number of threads, or a Dask client."""
+    if scheduler is None:
+        yield workers
+        return
+    if workers:
+        raise InputError("--workers counts local threads, and --scheduler runs elsewhere. Give one of them.")
+    if find_spec("distributed") is None:
+        raise InputError('--scheduler needs Dask. Install it with: pip install "distributed>=2025.1"')
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {scheduler} ({error}). Check the address.") from None
+    with client:
+        yield client
 
 
 def print_json(result: Any) -> None:

@@ -11,6 +11,7 @@ SAMPLE_RATE = 1e6  # Hz
 DURATION = 3_600.0  # s, of one simulated recording
 SAMPLES = 200_000_000  # in one simulated recording, over all channels
 RECORDINGS = 10_000_000  # in one scenario
+LIVES = 100_000  # in one scenario
 DATA_SET_BYTES = 2e12
 YAML_BYTES = 4_000_000
 YAML_DEPTH = 32

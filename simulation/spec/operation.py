@@ -111,7 +111,7 @@ class Operation(Spec):
     """How the machine is run: `speed` and `torque`, or a duty cycle."""
 
     speed: Annotated[tuple[SpeedProfile, ...], BeforeValidator(_as_grid)] = ()
-    """A list makes a grid. Each is a value, a distribution, `{ramp: …}`, `{mean, ripple, frequency}` or `{table: …}`."""
+    """A value, a distribution, `{ramp: …}`, `{mean, ripple, frequency}` or `{table: …}`. A list makes a grid."""
     torque: Annotated[tuple[TorqueProfile, ...], BeforeValidator(_as_grid)] = ()
     """The same forms as `speed`, or a named load."""
     blocks: tuple[Block, ...] = ()
@@ -123,6 +123,12 @@ class Operation(Spec):
     def duty(self) -> tuple[Block, ...]:
         """The duty cycle, however it was written; empty for a grid."""
         return self.blocks or tuple(Block(duration=row[0], speed=row[1], torque=row[2]) for row in self.table)
+
+    @property
+    def conditions(self) -> list[tuple[Any, Any]]:
+        """Each speed with its torque: those of the grid, speeds innermost, or those of the duty cycle's blocks."""
+        grid = [(speed, torque) for torque in self.torque for speed in self.speed]
+        return grid or [(block.speed, block.torque) for block in self.duty]
 
     @model_validator(mode="after")
     def _check_form(self) -> Self:

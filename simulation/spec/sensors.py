@@ -47,3 +47,8 @@ class Acquisition(Spec):
     """RMS of a random, smooth change in each sensor's response from one recording to the next."""
     repeats: int = Field(1, ge=1)
     """Recordings of each condition and health state."""
+
+    @property
+    def samples(self) -> int:
+        """In each channel."""
+        return max(round(self.duration * self.sample_rate), 1)

@@ -31,7 +31,8 @@ class Gear(Spec):
     teeth: int = Field(ge=5, le=limits.TEETH, strict=True)
     """Number of teeth."""
     bore: Length | None = None
-    """Bore diameter; for a ring gear, the rim's outer diameter. Default: 40 % of the pitch diameter (ring: 8 modules over it)."""
+    """Bore diameter; for a ring gear, the rim's outer diameter.
+    Default: 40 % of the pitch diameter; for a ring, 8 modules over it."""
     profile_shift: Annotated[float, Quantity("", "", -1.5, 1.5)] = 0.0
     """Profile shift coefficient x."""
     tip_relief: Gap = 0.0

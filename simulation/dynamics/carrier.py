@@ -1,0 +1,61 @@
+"""From a planetary stage's rotating frame to the fixed sensors."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.dynamics.motion import Motion
+from geartwin.simulation.dynamics.sizes import with_defaults
+from geartwin.simulation.dynamics.solver import Solver
+from geartwin.simulation.dynamics.structure import Modes, Structure
+from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.spec.gearbox import Gearbox
+
+_RING_DAMPING = 0.2  # a bolted ring's many flexural modes, lumped into one
+
+
+@lru_cache(maxsize=8)
+def _paths(structure: Structure, modes: Modes, stage: int, size: int, sample_rate: float) -> Array:
+    """(x and y force on the housing, sensor, frequency)."""
+    ports = structure.planetary[stage].seat
+    return modes.accelerance(structure.sensors, ports, np.fft.rfftfreq(size, 1 / sample_rate)).T.astype(np.complex64)
+
+
+def at_the_sensors(gearbox: Gearbox, solver: Solver, outputs: Array, motion: Motion, times: Array) -> Array:
+    """The sensors' accelerations, from the solver's outputs at evenly spaced times.
+
+    Each planetary stage's reactions, turned through the carrier's angle, shake the housing. A sensor on a ring also
+    feels the ring flex under each planet, by a window about that planet (McFadden and Smith, 1985).
+    """
+    from scipy import fft
+
+    structure, sized = solver.structure, with_defaults(gearbox)
+    row, samples, sample_rate = len(structure.sensors), outputs.shape[1], round(1 / (times[1] - times[0]), 6)
+    size, turns = fft.next_fast_len(samples, real=True), motion.turns_at(times)
+    spectra = np.zeros((row, size // 2 + 1), np.complex64)
+    for index, planetary in structure.planetary.items():
+        stage = sized.stages[index]
+        carrier = (2 * np.pi * (float(kinematics(gearbox).stages[index].carrier) * turns % 1)).astype(np.float32)
+        (x, y), ring_forces = outputs[row : row + 2], outputs[row + 2 : row + 2 + stage.planets]
+        row += 2 + stage.planets
+        cosine, sine = np.cos(carrier), np.sin(carrier)
+        reactions = fft.rfft([cosine * x - sine * y, sine * x + cosine * y], size)
+        spectra += (_paths(structure, solver.modes, index, size, sample_rate) * reactions[:, None]).sum(axis=0)
+        for channel, sensor in enumerate(sized.sensors):
+            if sensor.near == stage.ring.name:
+                apart = carrier + np.float32(np.array(planetary.angles) - sensor.angle)[:, None]  # type: ignore[index]
+                # Half as strong a quarter of the way to the next planet.
+                window = np.exp(math.log(2) / (1 - math.cos(math.pi / (2 * stage.planets))) * (np.cos(apart) - 1))
+                radial = math.sin(planetary.ring_pressure_angle) * (window * ring_forces).sum(axis=0)
+                spectra[channel] += fft.rfft(radial, size) * _ring_accelerance(sized, stage, size, sample_rate)
+    return outputs[: len(spectra)] + fft.irfft(spectra, size)[:, :samples]
+
+
+def _ring_accelerance(sized: Any, stage: Any, size: int, sample_rate: float) -> Array:
+    """The ring's mass on the four bolts that hold it."""
+    mass, stiffness = stage.ring.mass, 4 * sized.housing.bolt_stiffness
+    s = 2j * np.pi * np.fft.rfftfreq(size, 1 / sample_rate)
+    return s**2 / (mass * s**2 + 2 * _RING_DAMPING * math.sqrt(mass * stiffness) * s + stiffness)

@@ -1,0 +1,155 @@
+"""Sixteen float32 values that numba holds in vector registers.
+
+numba's own vectoriser keeps short accumulators in memory, which costs the solver a factor of three. LLVM splits these
+vectors to suit any processor. Arrays must be C-contiguous float32, are indexed as if flat, and are not bounds-checked.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from geartwin.simulation.aliases import Array
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INDEX = ir.IntType(32)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+lanes = _LanesType("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def aligned(*shape: int) -> Array:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = 4 * math.prod(shape)
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.__array_interface__["data"][0] % 64
+    return raw[start : start + size].view(np.float32).reshape(shape)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.gep(context.make_array(signature.args[0])(context, builder, arguments[0]).data, [arguments[1]])
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(ir.Undefined), value, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)([0] * WIDTH))
+
+
+@intrinsic
+def load(typing: Any, array: Any, start: Any) -> Any:
+    """`array.flat[start : start + 16]`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4)
+
+    return lanes(array, types.intp), build
+
+
+@intrinsic
+def store(typing: Any, array: Any, start: Any, value: Any) -> Any:
+    """`array.flat[start : start + 16] = value`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
+
+    return types.none(array, types.intp, lanes), build
+
+
+@intrinsic
+def item(typing: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]` in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _spread(builder, builder.load(_address(context, builder, signature, arguments)))
+
+    return lanes(array, types.intp), build
+
+
+@intrinsic
+def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array.flat[index] = value[0]`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(
+            builder.extract_element(arguments[2], _INDEX(0)), _address(context, builder, signature, arguments)
+        )
+
+    return types.none(array, types.intp, lanes), build
+
+
+@intrinsic
+def spread(typing: Any, value: Any) -> Any:
+    """A number in every lane."""
+    return lanes(types.float32), lambda context, builder, signature, arguments: _spread(builder, arguments[0])
+
+
+@intrinsic
+def lane(typing: Any, value: Any, index: Any) -> Any:
+    """`value[index]` in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _spread(builder, builder.extract_element(*arguments))
+
+    return lanes(lanes, types.intp), build
+
+
+@intrinsic
+def swap_pairs(typing: Any, value: Any) -> Any:
+    """Lanes 1, 0, 3, 2, …: real and imaginary parts exchanged."""
+    order = ir.VectorType(_INDEX, WIDTH)([index ^ 1 for index in range(WIDTH)])
+    return lanes(lanes), lambda context, builder, signature, arguments: builder.shuffle_vector(*2 * arguments, order)
+
+
+@intrinsic
+def total(typing: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
+        reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{WIDTH}f32")
+        return builder.call(reduce, [ir.FloatType()(-0.0), arguments[0]], fastmath=("reassoc",))
+
+    return types.float32(lanes), build
+
+
+def _elementwise(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
+    @intrinsic
+    def apply(typing: Any, a: Any, b: Any) -> Any:
+        return lanes(lanes, lanes), lambda context, builder, signature, arguments: instruction(builder, *arguments)
+
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == lanes else None)
+
+
+def larger(a: Any, b: Any) -> Any:
+    """The larger in each lane."""
+
+
+def smaller(a: Any, b: Any) -> Any:
+    """The smaller in each lane."""
+
+
+_elementwise(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=("contract",)))
+_elementwise(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=("contract",)))
+_elementwise(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=("contract",)))
+_elementwise(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_elementwise(larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_elementwise(smaller, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))

@@ -1,0 +1,127 @@
+"""The exact response of the modes to forces that are constant over each step, as matrices for blocks of 16 steps.
+
+The modes hold a mean stiffness k̄ in each mesh, so a mesh's first port carries only the remainder f = k̄ u − F. Forces
+and approaches are averages over a step. That makes the scheme second order and lets the step follow the mesh
+harmonics, not the stiffest bolt. A step's own force moves its own approach by t₀ f, which the kernel solves for.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.dynamics.antialias import decimating_taps
+from geartwin.simulation.dynamics.kernels import PORTS
+from geartwin.simulation.dynamics.lanes import WIDTH, aligned
+from geartwin.simulation.dynamics.structure import Modes, Structure
+
+_LAGS = np.arange(WIDTH)[None, :] - np.arange(WIDTH)[:, None]  # [step of the force, step of the response]
+_LARGEST_OWN_RESPONSE = 0.75  # t₀ k̄; at 1 the step is too long to tell the mesh's spring from a rigid link
+
+
+@dataclass(frozen=True, eq=False)
+class Stepper:
+    """All that the kernel needs of the structure at one step.
+
+    `free` takes the state to each approach and output over the block; `drive` takes the block's forces to the next
+    state and the outputs; `decay` moves the state on by a block; `ringing[port, mesh]` is an approach's response to one
+    step of force, after 16 zeros. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
+    """
+
+    free: Array
+    drive: Array
+    decay: Array
+    ringing: Array
+    filters: Array
+    own_response: Array
+
+
+def _in_pairs(matrix: Array) -> Array:
+    """(inputs, results) in the order that the kernel's product reads."""
+    inputs, results = matrix.shape
+    padded = np.zeros((-(-inputs // 4) * 4, -(-results // (2 * WIDTH)), 2, WIDTH), np.float32)
+    padded.reshape(len(padded), -1)[:inputs, :results] = matrix
+    packed = aligned(padded.shape[1], len(padded), 2, WIDTH)
+    packed[:] = padded.transpose(1, 0, 2, 3)
+    return packed
+
+
+def _outputs(structure: Structure, modes: Modes, approaches: Array, stiffness: Array) -> tuple[Array, list[int | None]]:
+    """What is recorded, as rows over the modes: each sensor's velocity, then for each planetary stage its two reactions
+    and its ring meshes' forces. With each, the mesh whose remainder force is to be taken from it.
+    """
+    rows = [*(structure.sensors @ modes.shapes * modes.poles)]
+    direct: list[int | None] = [None] * len(rows)
+    for stage in structure.planetary.values():
+        ring = [structure.meshes.index(mesh) for mesh in stage.meshes[1::2]]
+        rows += [*(stage.reactions @ modes.shapes), *(stiffness[ring, None] * approaches[ring])]
+        direct += [None, None, *ring]
+    return np.array(rows), direct
+
+
+def make_stepper(
+    structure: Structure, modes: Modes, stiffness: Array, applied: Array, sample_rate: float, steps_per_sample: int
+) -> Stepper | None:
+    """The matrices for `modes`, which hold `stiffness` in the meshes; None if the step is too long for the method."""
+    meshes, step = len(stiffness), 1 / (sample_rate * steps_per_sample)
+    inputs = PORTS * meshes
+    signs = np.array([1.0] + [-1.0] * (PORTS - 1))[:, None]
+    ports = np.concatenate([*(signs * mesh.ports for mesh in structure.meshes), applied])
+    approaches = structure.approaches @ modes.shapes * (1 + np.outer(structure.retardation, modes.poles))
+    outputs, direct = _outputs(structure, modes, approaches, stiffness)
+    seen, pushed = np.concatenate([approaches, outputs]), ports @ modes.inputs.T
+
+    powers = np.exp(np.outer(np.arange(WIDTH + 1), step * modes.poles))
+    mean = np.expm1(step * modes.poles) / (step * modes.poles)  # of exp(λ t) over one step
+    own = ((seen * (mean - 1) / modes.poles) @ pushed.T).real
+    own_response = own[np.arange(meshes), PORTS * np.arange(meshes)].copy()
+    if (own_response * stiffness).max() > _LARGEST_OWN_RESPONSE:
+        return None
+    free = powers[:WIDTH, None, :] * (seen * mean)  # step, seen, mode
+    kicks = step * mean * pushed  # port, mode
+    taps = np.concatenate([own[None], (free[:-1] @ kicks.T).real])  # lag, seen, port
+    for row, mesh in enumerate(direct, meshes):
+        if mesh is not None:
+            taps[0, row, PORTS * mesh] -= 1
+    gain = 1 / (1 - own_response * stiffness)
+    taps[:, :meshes] *= gain[:, None]
+    free[:, :meshes] *= gain[:, None]
+    # Within a step the meshes are solved in turn. A force that is not known yet is taken from the step before.
+    late = taps[0, :meshes, :inputs] * (np.arange(inputs) > PORTS * np.arange(meshes)[:, None])
+    taps[1, :meshes, :inputs] += late
+
+    count = len(modes.poles)
+    state = np.zeros((-(-count // 8) * WIDTH + inputs, len(seen), WIDTH))
+    state[0 : 2 * count : 2], state[1 : 2 * count : 2] = free.real.T, -free.imag.T
+    state[-inputs:, :meshes, 0] = late.T
+    width = len(state) - inputs
+    drive = np.zeros((WIDTH, len(ports), width + WIDTH * len(outputs)))
+    drive[:, :, : 2 * count] = (powers[WIDTH - 1 :: -1, None, :] * kicks).view(float)
+    within = taps[np.maximum(_LAGS, 0), meshes:] * (_LAGS >= 0)[:, :, None, None]
+    drive[:, :, width:] = within.transpose(0, 3, 2, 1).reshape(WIDTH, len(ports), -1)
+    by_step, by_force = drive[:, :inputs], drive[:, inputs:].transpose(1, 0, 2)
+
+    decay, ringing = aligned(2, width), aligned(len(ports), meshes, 2 * WIDTH)
+    decay[0, : 2 * count] = np.repeat(powers[WIDTH].real, 2)
+    decay[1, : 2 * count] = np.outer(powers[WIDTH].imag, [-1, 1]).ravel()
+    ringing[:, :, WIDTH:] = taps[:, :meshes].T
+    return Stepper(
+        free=_in_pairs(state.reshape(len(state), -1)),
+        drive=_in_pairs(np.concatenate([part.reshape(-1, drive.shape[2]) for part in (by_step, by_force)])),
+        decay=decay,
+        ringing=ringing,
+        filters=_filters(len(structure.sensors), direct, sample_rate, steps_per_sample),
+        own_response=own_response,
+    )
+
+
+def _filters(sensors: int, direct: list[int | None], sample_rate: float, steps_per_sample: int) -> Array:
+    """A force is averaged over the step once. A motion is driven by such a force and averaged again."""
+    rows = [
+        decimating_taps(steps_per_sample, 2 if mesh is None else 1, output < sensors)
+        * (sample_rate if output < sensors else 1)
+        for output, mesh in enumerate(direct)
+    ]
+    filters = aligned(len(rows), -(-len(rows[0]) // (2 * WIDTH)) * 2 * WIDTH)
+    filters[:, : len(rows[0])] = rows
+    return filters
