@@ -40,9 +40,10 @@ def hunting_tooth_average(tracked: Tracked, gearbox: Gearbox, *gears: str) -> Ar
 
 
 def can_average(tracked: Tracked, order: float) -> bool:
-    """Whether there is a whole turn at this order; of a synchronous average, only its own shaft's turns count."""
+    """Whether there is a whole turn at this order. A synchronous average must hold whole turns and nothing more."""
     if tracked.angle is None:
-        return math.isclose(order, tracked.shaft_order)
+        turns = tracked.turns * order / tracked.shaft_order
+        return math.isclose(turns, round(turns))
     return tracked.turns * order > 1 - 1e-9
 
 
@@ -63,8 +64,7 @@ def harmonics(tracked: Tracked, order: float, what: str = "that shaft") -> Array
     period, (channels, samples) = tracked.rate / order, tracked.signals.shape
     count = math.ceil(period / 2 - 1e-6)
     if tracked.angle is None:
-        mean = tracked.signals.reshape(channels, tracked.turns, -1).mean(axis=1)
-        spectrum = fft.rfft(mean, norm="forward")[:, :count]
+        spectrum = fft.rfft(tracked.signals, norm="forward")[:, :: round(samples / period)][:, :count]
     else:
         flat = period * max(math.floor((1 - _TAPERED) * samples / period), 1)
         cells = fft.next_fast_len(math.ceil(_OVERSAMPLING * period), real=True)

@@ -58,9 +58,13 @@ def track_blocks(
     gearbox: Gearbox,
     samples_per_rev: int | None = None,
     turns: int | None = None,
-    block_samples: int | None = 1 << 20,
+    block_samples: int | None = 1 << 19,
+    block_turns: float = 1.0,
 ) -> Iterator[Tracked]:
-    """`track` in consecutive blocks of nearly equal length, for a recording that is too long to hold."""
+    """`track` in consecutive blocks of nearly equal length, for a recording that is too long to hold.
+
+    A block has at most `block_samples`, or up to eight times as many if `block_turns` input turns need them.
+    """
     check_signals(recording)
     if recording.sample_rate is None:
         yield _as_it_is(recording, gearbox, samples_per_rev)
@@ -82,7 +86,10 @@ def track_blocks(
             f"{max(turns, 1)} are needed. Record for longer."
         )
     highest = PASSBAND * min(count, float(native.min()))
-    blocks = min(math.ceil(turns * max(count, native.mean()) / block_samples), turns) if block_samples else 1
+    blocks = 1
+    if block_samples:
+        turns_that_fit = block_samples / max(count, native.mean())
+        blocks = min(math.ceil(turns / np.clip(block_turns, turns_that_fit, 8 * turns_that_fit)), turns)
     for block in range(blocks):
         start, length = turns * block // blocks, turns * (block + 1) // blocks - turns * block // blocks
         positions = cubic(knots, first + start / angle.step, 1 / (count * angle.step), length * count + 1)

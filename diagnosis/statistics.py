@@ -1,0 +1,77 @@
+"""The 13 statistics of a raw signal. They need no gearbox and no shaft angle."""
+
+import math
+
+import numpy as np
+from scipy import fft
+
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.recording import SignalSource
+
+STATISTICS = (
+    *("rms", "mean", "std", "skewness", "kurtosis", "peak"),
+    *("crest_factor", "shape_factor", "impulse_factor", "clearance_factor", "snr_db", "sinad_db", "thd_db"),
+)
+_BLOCK = 1 << 20
+_SEGMENT = 8192
+_BLACKMAN_HARRIS = (0.35875, -0.48829, 0.14128, -0.01168)
+_LOBE = 4
+"""Bins on each side of a tone that hold its power under that window."""
+_HARMONICS = 6
+
+
+def signal_statistics(signals: SignalSource) -> dict[str, Array]:
+    """Each of `STATISTICS`, for each row of channels (or windows) × samples.
+
+    An accelerometer's offset is no vibration: it is given as `mean`, and taken out before all else. With p the peak,
+    the crest, impulse and clearance factors are p / rms, p / mean |x| and p / (mean √|x|)²; the shape factor is
+    rms / mean |x|. The last three compare the strongest tone with the noise, with all else, and its harmonics 2 to 6
+    with it.
+    """
+    rows, samples = signals.shape
+    edges = np.linspace(0, samples, math.ceil(samples / _BLOCK) + 1).astype(int)
+    sums, peak, length = np.zeros((6, rows)), np.zeros(rows), min(samples, _SEGMENT)
+    power = np.zeros((rows, length // 2 + 1))
+    for start, stop in zip(edges[:-1], edges[1:], strict=True):
+        block = np.asarray(signals[:, start:stop])
+        offset = block.mean(axis=1, dtype=float)
+        x = np.subtract(block, offset[:, None], out=np.empty(block.shape, np.float32), casting="same_kind")
+        size, square = np.abs(x), x * x
+        terms = (size, np.sqrt(size), square, square * x, square * square)
+        sums += [offset * (stop - start), *(term.sum(axis=1) for term in terms)]
+        peak = np.maximum(peak, size.max(axis=1))
+        power += _power(x, length)
+    mean, size, root, m2, m3, m4 = sums / samples
+    tone, overtones, noise = _tone_powers(power)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rms = np.sqrt(m2)
+        values = (
+            *(rms, mean, rms * math.sqrt(samples / (samples - 1)), m3 / rms**3, m4 / m2**2, peak),
+            *(peak / rms, rms / size, peak / size, peak / root**2),
+            *(10 * np.log10(ratio) for ratio in (tone / noise, tone / (noise + overtones), overtones / tone)),
+        )
+    return dict(zip(STATISTICS, values, strict=True))
+
+
+def _power(signals: Array, length: int) -> Array:
+    """Summed periodograms of segments that cover the signals."""
+    angles = 2 * np.pi * np.arange(length, dtype=np.float32) / length
+    window = sum(weight * np.cos(index * angles) for index, weight in enumerate(_BLACKMAN_HARRIS))
+    starts = np.linspace(0, signals.shape[1] - length, math.ceil(signals.shape[1] / length)).astype(int)
+    segments = np.lib.stride_tricks.sliding_window_view(signals, length, axis=1)[:, starts]
+    return np.asarray((np.abs(fft.rfft(segments * window)) ** 2).sum(axis=1))
+
+
+def _tone_powers(power: Array) -> tuple[Array, Array, Array]:
+    """The power of the strongest tone, of its harmonics, and of the noise, which goes on beneath them."""
+    bins = np.arange(power.shape[1])
+    power = power * (bins >= min(_LOBE, len(bins) // 4))
+    tone = np.abs(bins - power.argmax(axis=1)[:, None]) <= _LOBE
+    tone_power = power.sum(axis=1, where=tone)
+    centre = ((power * bins).sum(axis=1, where=tone) / np.maximum(tone_power, 1e-300))[:, None]
+    nearest = np.clip(np.rint(bins / np.maximum(centre, 1)), 2, _HARMONICS)
+    overtones = (np.abs(bins - nearest * centre) <= _LOBE + 0.5) & ~tone
+    noise = power.sum(axis=1, where=~(tone | overtones))
+    beneath = np.partition(power, len(bins) // 2, axis=1)[:, len(bins) // 2] * (tone | overtones).sum(axis=1)
+    # A tone with no harmonic in the band has no distortion to show: that reads -120 dB, and not minus infinity.
+    return tone_power, np.maximum(power.sum(axis=1, where=overtones), 1e-12 * tone_power), noise + beneath
