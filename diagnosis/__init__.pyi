@@ -6,3 +6,10 @@ from .registry import method_name as method_name
 from .registry import model_type as model_type
 from .registry import train as train
 from .result import Diagnosis as Diagnosis
+from .analysis import Analysis as Analysis
+from .analysis import analyze as analyze
+from .baseline import compare as compare
+from .indicators import indicator_table as indicator_table
+from .indicators import indicator_values as indicator_values
+from .timefrequency import morlet_scalogram as morlet_scalogram
+from .timefrequency import stft as stft

@@ -1,5 +1,7 @@
 """The condition indicators of one gear, from its synchronous average. docs/analysis.md defines each."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy import fft
 
@@ -18,7 +20,7 @@ _ENVELOPE_SAMPLES = 16
 """For each line of the band about the mesh. An envelope has corners, so it needs far more than Nyquist's two."""
 
 
-def gear_indicators(averages: dict[str, GearAverage], gearbox: Gearbox, gear: str) -> dict[str, Array]:
+def gear_indicators(averages: Mapping[str, GearAverage], gearbox: Gearbox, gear: str) -> dict[str, Array]:
     """Each of `GEAR_INDICATORS`, for each channel. Those that need the mesh line are NaN if it is above the band.
 
     `na4` and `nb4` are those of a first recording. `indicator_table` relates them to the recordings before.
@@ -48,7 +50,7 @@ def gear_indicators(averages: dict[str, GearAverage], gearbox: Gearbox, gear: st
     return dict(zip(GEAR_INDICATORS, values, strict=True))
 
 
-def mesh_amplitudes(averages: dict[str, GearAverage], gearbox: Gearbox, gear: str) -> Array:
+def mesh_amplitudes(averages: Mapping[str, GearAverage], gearbox: Gearbox, gear: str) -> Array:
     """Channels × the harmonics of a gear's mesh that lie in the band, in m/s².
 
     Planets that pass a sensor may cancel a mesh line, and move it to a carrier order beside it. That one is taken.

@@ -44,7 +44,7 @@ def condition_indicators(
     recording: Recording, gearbox: Gearbox, averages: Mapping[str, GearAverage] | None = None
 ) -> Indicators:
     """All indicators, from the `averages` if they are at hand. Those of a gear that made no whole turn are NaN."""
-    averages = dict(gear_averages(recording, gearbox) if averages is None else averages)
+    averages = gear_averages(recording, gearbox) if averages is None else averages
     unknown = dict.fromkeys(GEAR_INDICATORS, np.full(len(recording.channels), math.nan))
     gears = {gear: gear_indicators(averages, gearbox, gear) if gear in averages else unknown for gear in gearbox.gears}
     return Indicators(recording.name, recording.unit_id, recording.channels, signal_statistics(recording.source), gears)

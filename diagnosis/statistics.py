@@ -1,6 +1,7 @@
 """The 13 statistics of a raw signal. They need no gearbox and no shaft angle."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft
@@ -32,7 +33,7 @@ def signal_statistics(signals: SignalSource) -> dict[str, Array]:
     edges = np.linspace(0, samples, math.ceil(samples / _BLOCK) + 1).astype(int)
     sums, peak, length = np.zeros((6, rows)), np.zeros(rows), min(samples, _SEGMENT)
     power = np.zeros((rows, length // 2 + 1))
-    for start, stop in zip(edges[:-1], edges[1:], strict=True):
+    for start, stop in pairwise(edges):
         block = np.asarray(signals[:, start:stop])
         offset = block.mean(axis=1, dtype=float)
         x = np.subtract(block, offset[:, None], out=np.empty(block.shape, np.float32), casting="same_kind")

@@ -5,6 +5,7 @@ vote on a ridge through the spectrogram, which gives the speed roughly, also in 
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft
@@ -44,7 +45,7 @@ def comb_angle(
     segments = math.ceil(len(knots) / np.clip(_SEGMENT_SAMPLES / hop, 8 * FRAME_HOPS, _SEGMENT_HOPS))
     edges = np.linspace(0, len(knots) - 1, segments + 1).astype(int)
     positions, hops, doubt = [], [], None
-    for start, stop in zip(edges[:-1], edges[1:], strict=True):
+    for start, stop in pairwise(edges):
         rough = knots[max(start - 2 * FRAME_HOPS, 0) : stop + 2 * FRAME_HOPS + 1]
         band = PASSBAND * np.diff(rough).mean() * (1 + tolerance)
         lock = Lock(recording.source, meshes.below(max(band, 1.01 * meshes.lines.min())), everything.below(band))

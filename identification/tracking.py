@@ -21,8 +21,8 @@ from geartwin.simulation.spec.gearbox import Gearbox
 class Tracked:
     """Channels × samples in m/s², `samples_per_rev` to each of `turns` whole turns of the input shaft.
 
-    Orders up to `highest_order` are true to 0.1 %. `speed` is the mean in rad/s. The first sample lies at a tacho pulse,
-    or in a later block of a long recording `start` turns after one. A recording that was a synchronous average already
+    Orders up to `highest_order` are true to 0.1 %. `speed` is the mean in rad/s. The first sample lies at a tacho
+    pulse, or in a later block of a long recording `start` turns after one. A recording that was a synchronous average
     has no `angle`, and counts its samples and turns on its own shaft, whose order is `shaft_order`.
     """
 
