@@ -5,3 +5,8 @@ from .simulation.recording import Recording as Recording
 from .simulation.recording import Tacho as Tacho
 from .simulation.spec.gearbox import Gearbox as Gearbox
 from .simulation.spec.scenario import Scenario as Scenario
+from .export import export_recording as export_recording
+from .export_folder import export_recordings as export_recordings
+from .recordings import Recordings as Recordings
+from .recordings import read_recordings as read_recordings
+from .recordings import read_truth as read_truth

@@ -20,7 +20,12 @@ _MAT_BYTES = 2**31  # the most that MATLAB reads in one variable of version 5
 
 
 def export_recording(recording: Recording, path: str | Path) -> None:
-    """Write the signals, in m/s², as CSV, WAV, MAT or UFF 58, by the file's ending."""
+    """Write the signals, in m/s², as CSV, WAV, MAT or UFF 58, by the file's ending.
+
+    A file that exists is refused: it may be the measurement itself, with columns that the recording does not keep.
+    """
+    if Path(path).exists():
+        raise InputError(f"{path} already exists. Delete it, or name a new file.")
     if (writer := WRITERS.get(Path(path).suffix.lower()[1:])) is None:
         raise InputError(f"{path} does not end in one of {', '.join(f'.{name}' for name in WRITERS)}. Rename it.")
     with whole_file(path) as temporary:

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ruamel.yaml import YAML
 
-from geartwin.export import export_recording, write_table
+from geartwin.export import WRITERS, export_recording, write_table
 from geartwin.simulation.aliases import Progress, no_progress
-from geartwin.simulation.errors import InputError
+from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.faults import GearFault
 from geartwin.simulation.spec.manifest import ACCELERATION
@@ -19,6 +18,7 @@ from geartwin.simulation.spec.quantities import Quantity
 from geartwin.simulation.spec.uncertain import Uncertain
 from geartwin.simulation.truth import Truth
 from geartwin.truth_table import truth_table
+from geartwin.yaml_text import dump_yaml
 
 
 def export_recordings(
@@ -29,13 +29,15 @@ def export_recordings(
     Returns the manifest's path. A folder that holds anything is refused, so no measurement is overwritten.
     """
     folder = Path(folder)
+    if format not in WRITERS:
+        raise InputError(f'"{format}" is not a format. {suggest(format, WRITERS)}')
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists and is not an empty folder. Name a new one.")
     if not folder.parent.is_dir():
         raise InputError(f"The folder {folder.parent} does not exist. Make it, or write somewhere else.")
     truths = recordings.truths() if hasattr(recordings, "truths") else [None] * len(recordings)
     loads = {load.name: _with_unit(load.torque, "N*m") for load in getattr(recordings, "loads", ())}
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.") as scratch:
+    with tempfile.TemporaryDirectory(dir=folder if folder.exists() else folder.parent, prefix=".export.") as scratch:
         (draft := Path(scratch, "draft")).mkdir()
         entries, rows = [], []
         for number, (recording, truth) in enumerate(zip(recordings, truths, strict=True), 1):
@@ -53,8 +55,17 @@ def export_recordings(
             progress("Exporting", number, len(recordings))
         write_table(truth_table(rows), draft / "truth.csv")
         _write_manifest(entries, loads, draft / "manifest.yaml")
-        draft.replace(folder.resolve())
+        _publish(draft, folder)
     return folder / "manifest.yaml"
+
+
+def _publish(draft: Path, folder: Path) -> None:
+    """A folder that exists may be the working directory, so it is filled, its manifest last, and not replaced."""
+    if not folder.exists():
+        draft.rename(folder)
+        return
+    for file in sorted(draft.iterdir(), key=lambda file: file.suffix == ".yaml"):
+        file.rename(folder / file.name)
 
 
 def _with_unit(value: float | None, si: str) -> Any:
@@ -111,6 +122,4 @@ def _write_manifest(entries: list[dict[str, Any]], loads: dict[str, Any], path: 
     first = entries[0] if entries else {}
     shared = {key: value for key, value in first.items() if key != "file" and all(e.get(key) == value for e in entries)}
     listed = [{key: value for key, value in entry.items() if key not in shared} for entry in entries]
-    yaml = YAML(typ="safe")
-    yaml.representer.sort_base_mapping_type_on_output, yaml.width = False, 120
-    yaml.dump(shared | ({"loads": loads} if loads else {}) | {"recordings": listed}, path)
+    path.write_text(dump_yaml(shared | ({"loads": loads} if loads else {}) | {"recordings": listed}), encoding="utf-8")

@@ -24,20 +24,28 @@ _OPTIONS = {
     "--shaft": ("GEAR", "A gear on the shaft of those averages."),
     "--decimal": ("MARK", "The decimal mark of a text file that can be read both ways."),
 }
+_OUTPUTS = {"-o", "--output", "--plot", "--table", "--csv"}
 _TACHO_KEYS = {"tacho": "column", "tacho_unit": "unit", "tacho_shaft": "shaft", "pulses_per_rev": "pulses_per_rev"}
 
 
 def recordings_argument(command: Callable[..., Any], required: bool = True) -> Callable[..., Any]:
-    """Adds MANIFEST and the reading options. The command gets `recordings`, a sequence that reads on demand."""
+    """Adds MANIFEST and the reading options. The command gets `recordings`, a sequence that reads on demand.
+
+    An output option of the command that names one of the inputs is refused.
+    """
 
     @wraps(command)
     def with_recordings(manifest: tuple[Path, ...], **arguments: Any) -> Any:
         given = {name: value for name in map(_name, _OPTIONS) if (value := arguments.pop(name))}
         if not manifest:
             return command(recordings=None, **arguments)
-        from geartwin.recordings import read_recordings
+        from geartwin.recordings import check_not_input, read_recordings
 
-        return command(recordings=read_recordings(manifest, **_manifest_keys(given)), **arguments)
+        recordings = read_recordings(manifest, **_manifest_keys(given))
+        for option in click.get_current_context().command.params:
+            if not _OUTPUTS.isdisjoint(option.opts) and (output := arguments.get(str(option.name))):
+                check_not_input(output, recordings, *manifest)
+        return command(recordings=recordings, **arguments)
 
     for flag, (metavar, text) in reversed(_OPTIONS.items()):
         click.option(flag, metavar=metavar, help=text, multiple=flag == "--channel")(with_recordings)

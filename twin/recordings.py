@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
+from geartwin.descriptions import YAML_SUFFIXES
 from geartwin.documents import Arguments
 from geartwin.readers.assemble import RecordingFile
 from geartwin.readers.formats import format_of
@@ -33,6 +34,7 @@ class Recordings(Sequence[Recording]):
     loads: tuple[NamedLoad, ...] = ()
     gears: Mapping[str, str] = field(default_factory=dict)
     """The gears that the manifest mentions, each with the place where it does."""
+    manifests: tuple[Path, ...] = ()
 
     def __len__(self) -> int:
         return len(self.files)
@@ -78,7 +80,7 @@ def read_recordings(paths: Paths, **keys: Any) -> "Recordings | DataSet":
     for path in listed:
         listing.add(path, options)
     loads = tuple(NamedLoad(name=name, torque=torque) for name, torque in listing.loads.items())
-    return Recordings(tuple(listing.files), loads, listing.gears)
+    return Recordings(tuple(listing.files), loads, listing.gears, tuple(listing.manifests))
 
 
 def read_truth(paths: Paths, **keys: Any) -> "DataFrame":
@@ -94,8 +96,23 @@ def check_gears(recordings: Sequence[Recording], gearbox: Gearbox) -> None:
             raise InputError(f'{place}"{gear}" is not a gear of {gearbox.name}. {suggest(gear, names)}')
 
 
+def check_not_input(output: str | Path, recordings: Sequence[Recording], *others: Path) -> None:
+    """Refuse to write over a manifest, a file that it names, or one of the `others`."""
+    if not Path(output).is_file():
+        return
+    inputs = list(others)
+    if isinstance(recordings, Recordings):
+        inputs += [*recordings.manifests, *(path for file in recordings.files for path in file.paths)]
+    if any(path.is_file() and path.samefile(output) for path in inputs):
+        raise InputError(f"{output} is one of the inputs, and would be lost. Write to another file.")
+
+
 def _is_data_set(path: Path) -> bool:
-    if not path.is_file() or (format_of(path) not in ("hdf5", "delimited")) or path.suffix in (".csv", ".yaml"):
+    if (
+        not path.is_file()
+        or (format_of(path) not in ("hdf5", "delimited"))
+        or path.suffix in (".csv", ".txt", ".zip", *YAML_SUFFIXES)
+    ):
         return False
     from geartwin.store.container import stored_kind
 

@@ -21,7 +21,7 @@ from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.health import OneHealth
 from geartwin.simulation.spec.model import BadKeyError, Spec
 from geartwin.simulation.spec.operation import Load
-from geartwin.simulation.spec.quantities import Frequency, Name, Quantity, Speed, Time, Torque
+from geartwin.simulation.spec.quantities import Frequency, Name, Quantity, Speed, Time, Torque, plain_text
 from geartwin.simulation.truth import Truth, UnsizedFault
 
 ACCELERATION = "m/s^2"
@@ -114,7 +114,7 @@ class TachoSource(Spec):
 
 def _label(entry: Any, info: ValidationInfo) -> Truth:
     if isinstance(entry, str | int) and not isinstance(entry, bool):
-        return _worded_label(str(entry).strip())
+        return _worded_label(plain_text(str(entry)).strip())
     parts = entry if isinstance(entry, list | tuple) else [entry]
     unsized = [part for part in parts if _lacks_size(part)]
     sized = [part for part in parts if not _lacks_size(part)]

@@ -1,12 +1,13 @@
 """Field types for physical quantities: "2 mm" or a distribution in, a float in SI out."""
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import core_schema
 
 from geartwin.simulation.errors import InputError
@@ -129,5 +130,10 @@ def _decibels(value: Any) -> Any:
     return value.strip().removesuffix("dB").strip() if isinstance(value, str) else value
 
 
+def plain_text(text: str) -> str:
+    """So that names which look alike are alike: accents are composed, and no-break spaces are spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
 Decibels = Annotated[float, Quantity("", "", -400.0, 400.0), BeforeValidator(_decibels)]
-Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
+Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True), AfterValidator(plain_text)]

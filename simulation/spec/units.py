@@ -34,7 +34,7 @@ hour = 60 * minute = h = hr = Hour
 day = 24 * hour = d
 week = 7 * day
 year = 365.25 * day = yr
-hertz = 1 / second = Hz = hz = Hertz
+hertz = 1 / second = Hz = hz = HZ = Hertz = sps = SPS
 degree = {math.pi / 180} * radian = deg
 revolution = 360 * degree = rev = turn = r = U = tr
 rpm = revolution / minute = _ = RPM = Rpm
@@ -51,7 +51,9 @@ ksi = 1000 * psi
 percent = 0.01 = %
 """
 
-_PLAIN_SIGNS = str.maketrans("⋅∙•\xa0\u202f\u2009º⁻−¹²³⁴", "***   °--1234")
+# U+FFFD is what the ² of "m/s²" becomes in a file that is not UTF-8.
+_PLAIN_SIGNS = str.maketrans("⋅∙•\xa0\u202f\u2009º⁻−¹²³⁴\ufffd", "***   °--12342")
+_ANY_CASE = ("s", "m", "m/s^2", "rad")  # in which MS and MM can only be milli
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*", re.DOTALL)
 # Names with at most one small power each. pint evaluates arithmetic and drops commas, so nothing else may reach it.
 _UNIT = re.compile(r"(?:(?:[^\W\d]|[%°])+(?:\^-?\d(?:\.\d{1,3})?)?\)?(?:\s*[*·/ ]\s*\(?|$))+")
@@ -73,6 +75,8 @@ def scale(unit: str, si: str) -> float:
     text = re.sub(r"(?<=[a-zA-Z])[-.](?=[a-zA-Z])", "*", text)
     text = re.sub(r"\blbs?\b", "lbf", text) if si.startswith("N") else text
     text = re.sub(r"^1?/", "rev/", text) if si == "rad/s" else text
+    text = re.sub(r"(S|Sa|[sS]amples)/s(ec)?$", "Hz", text) if si == "Hz" else text
+    text = text.lower() if text.isupper() and si in _ANY_CASE else text
     if len(text) > 40 or not _UNIT.fullmatch(text):
         raise ValueError(f'"{unit}" is not a unit')
     try:

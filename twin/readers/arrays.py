@@ -39,6 +39,8 @@ def channels_of(variables: Mapping[str, Any]) -> list[Channel]:
         if isinstance(value, Stored | np.ndarray) and _is_series(value) and _key(name) not in _RATES + _INTERVALS
     }
     facts = {(name.rpartition("/")[0], _key(name)): value for name, value in variables.items() if name not in arrays}
+    if len(arrays) > 1:  # a single name would not say which array it is for
+        facts = {key: value for key, value in facts.items() if key[1] not in _NAMES or np.size(value) > 1}
     order = sorted(arrays, key=lambda name: (len(_sides(arrays[name])) < 2, natural_order(name)))
     return [channel for name in order for channel in _columns(name, arrays[name], partial(_fact, facts, name))]
 
@@ -75,7 +77,7 @@ def _columns(path: str, array: Stored, fact: Callable[[tuple[str, ...], int], li
         return
     fields = [name for name in array.dtype.names or () if array.dtype[name].kind in "biuf"]
     picks: list[Any] = fields if array.dtype.names else list(range(count))
-    facts = (fact(keys, len(picks)) for keys in (_NAMES if len(picks) > 1 else (), _UNITS, _RATES, _INTERVALS))
+    facts = (fact(keys, len(picks)) for keys in (_NAMES, _UNITS, _RATES, _INTERVALS))
     for pick, name, unit, rate, interval in zip(picks, *facts, strict=True):
         yield Channel(
             str(name or (pick if fields else path if count == 1 else f"{path}_{pick + 1}")).strip(),
@@ -98,7 +100,7 @@ def _column(array: Stored, pick: int | str, start: int, stop: int) -> Array:
         return np.ravel(array.read(tuple(index))[pick])
     across = next((axis for axis, side in enumerate(array.shape) if axis != time_axis and side > 1), None)
     if across is not None and across > time_axis:  # whole rows are read much faster than every nth value
-        return np.take(array.read(tuple(index)), pick, across).ravel()
+        return np.moveaxis(array.read(tuple(index)), across, 0)[pick].reshape(-1)
     if across is not None:
         index[across] = pick
     return np.ravel(array.read(tuple(index)))

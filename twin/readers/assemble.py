@@ -31,12 +31,18 @@ class RecordingFile:
         passed = {key: getattr(self.entry, key) for key in _PASSED_ON}
         return {"name": self.entry.file, "torque": self.torque, "load": load, **passed}
 
+    @property
+    def paths(self) -> list[Path]:
+        """The file, and that of its tacho if it has one of its own."""
+        path, tacho = self.folder / self.entry.file, self.entry.tacho
+        return [path, *([self.folder / tacho.file.replace("{stem}", path.stem)] if tacho and tacho.file else [])]
+
     def open(self) -> Recording:
-        entry, path = self.entry, self.folder / self.entry.file
+        entry, (path, *tacho_file) = self.entry, self.paths
         with explained(path):
             columns = read_channels(path, entry.decimal)
             timebase.refuse_spectrum(columns)
-            tacho = pulses.tacho_channel(entry.tacho, columns, self.folder, path.stem) if entry.tacho else None
+            tacho = pulses.tacho_channel(entry.tacho, columns, *tacho_file) if entry.tacho else None
             taken = [] if tacho is None else [tacho]
             taken += [find(columns, entry.time.column)] if entry.time else []
             chosen = signals.choose(columns, taken, entry)
@@ -56,4 +62,5 @@ class RecordingFile:
             )
         source = signals.FileSignals(path, tuple(channels), scales)
         held = source[:, :] if len(channels) * samples <= _HELD_VALUES else source
-        return Recording(held, rate, channels=tuple(chosen), tacho=rotation, **self.known)
+        known = self.known | {"speed": entry.speed or pulses.input_speed(rotation)}
+        return Recording(held, rate, channels=tuple(chosen), tacho=rotation, **known)

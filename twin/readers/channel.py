@@ -4,17 +4,19 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec import units
+from geartwin.simulation.spec.quantities import plain_text
 
 NOT_TIME = "is a spectrum, not a time signal. Export the time waveform"
 COMPLEX = f"is complex, so it {NOT_TIME}"
 
-_BRACKETED_UNIT = re.compile(r"(.*?)\s*[(\[](.+)[)\]]")
+_BRACKETED_UNIT = re.compile(r"(.*?)\s*[(\[（](.+)[)\]）]")
 _TRAILING_UNIT = re.compile(r"(.+?)(?:_| in | ?/ ?| )(s|sec|ms|us|h|min|g|m/s\^?2|m/s²|m?V|Hz|rpm|RPM|Nm)")
 
 
@@ -42,6 +44,23 @@ class Channel:
     def factor(self, si: str) -> float | None:
         """How many `si` a value of 1 is; None if its unit is unknown or of another kind."""
         return units.factor(self.unit, si) if self.unit else None
+
+
+class LastPart:
+    """`read`, remembering its last answer, so that channels which are stored side by side are read once for all."""
+
+    def __init__(self, read: Callable[[Any], Array]) -> None:
+        self.read = read
+        self.last: tuple[Any, Array] = None, np.empty(0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.read,)
+
+    def __call__(self, index: Any) -> Array:
+        last = self.last  # another thread may replace it
+        if last[0] != index:
+            self.last = last = index, self.read(index)
+        return last[1]
 
 
 def held(
@@ -99,5 +118,5 @@ def find(channels: list[Channel], column: int | str) -> Channel:
 
 def _answers_to(name: str, asked: str) -> bool:
     """Case, spacing, a unit and the groups above it may be left out."""
-    full, wanted = (" ".join(name_and_unit(text)[0].casefold().split()) for text in (name, asked))
+    full, wanted = (" ".join(name_and_unit(plain_text(text))[0].casefold().split()) for text in (name, asked))
     return full == wanted or full.endswith((f"/{wanted}", f".{wanted}"))

@@ -9,12 +9,15 @@ import numpy as np
 from geartwin.readers.channel import Channel, held, name_and_unit
 from geartwin.readers.layout import MISSING, Layout, find_layout, open_text
 from geartwin.readers.table import to_number
-from geartwin.readers.timebase import is_time
+from geartwin.readers.timebase import is_time, is_time_name
 from geartwin.simulation.errors import InputError
 
 if TYPE_CHECKING:
     from pandas import Series
 
+_DIRECTED = re.compile(r"[ _]h$|[(\[][hxyz][)\]]$", re.IGNORECASE)
+_DIRECTIONS = tuple("hvaxyzrtHVAXYZRT")
+_LIKE_A_NUMBER = re.compile(r"(?!\d+[-/.]\d+[-/.]\d|.*\d:\d)[-+−]?[.,]?\d")  # and not a date or a time of day
 _RATE_IN_TITLE = re.compile(
     r"(?:sampl\w*[ _]?(?:rate|freq\w*)|\bfs)\W*(?:(k?)Hz\W+(\d+(?:\.\d+)?)[\s,;]*$|(\d+(?:\.\d+)?)[ ,;\t]*(k?)Hz)",
     re.IGNORECASE | re.MULTILINE,
@@ -45,7 +48,8 @@ def read(path: Path, decimal: str | None = None) -> list[Channel]:
             raise InputError(f"its rows differ in length ({place.strip()}). Mend that line.") from None
     rows = np.flatnonzero(table.notna().any(axis="columns"))
     table = table.iloc[rows]
-    channels = [_channel(table[index], index, layout) for index in table]
+    headings = _headings(layout, table.shape[1])
+    channels = [_channel(table[index], *headings[index], layout) for index in table]
     if len(gaps := np.flatnonzero(np.diff(rows) > 1)) and not any(map(is_time, channels)):
         raise InputError(
             f"row {rows[gaps[0]] + 2} of the values is empty or NaN in every column. If it is only spacing, delete it. "
@@ -54,30 +58,36 @@ def read(path: Path, decimal: str | None = None) -> list[Channel]:
     return channels
 
 
-def _channel(cells: "Series", index: int, layout: Layout) -> Channel:
+def _headings(layout: Layout, count: int) -> list[tuple[str, str | None]]:
+    """Names and units. Beside "motor_H" or "acc (x)", the V of "motor_V" is a direction too, and not volts."""
+    written, units = ([*cells, *[""] * count][:count] for cells in (layout.names, layout.units))
+    split = [name_and_unit(heading) for heading in written]
+    if any(_DIRECTED.search(heading) and not is_time_name(name_and_unit(heading)[0]) for heading in written):
+        split = [
+            (heading, None) if unit in _DIRECTIONS and not is_time_name(name) else (name, unit)
+            for heading, (name, unit) in zip(written, split, strict=True)
+        ]
+    return [(name or f"channel_{index + 1}", units[index] or unit) for index, (name, unit) in enumerate(split)]
+
+
+def _channel(cells: "Series", name: str, unit: str | None, layout: Layout) -> Channel:
     import pandas as pd
 
-    name, unit = name_and_unit(layout.names[index] if index < len(layout.names) else "")
-    unit = (layout.units[index] if index < len(layout.units) else None) or unit
-    name = name or f"channel_{index + 1}"
     if pd.api.types.is_numeric_dtype(cells):
         return held(name, cells.to_numpy(float), unit, _stated_rate(layout.title))
     words = [cell.strip() for cell in cells.fillna("").astype(str)]
-    numbers = [to_number(word, layout.decimal) for word in words]
-    if None not in numbers:
-        return held(name, np.array(numbers, float), unit, _stated_rate(layout.title))
-    if any(re.match(r"[-+−]?[\d.,]+(?![\d:/-])(?!.*\d:\d)", word) for word in words[:100]):
+    if any(map(_LIKE_A_NUMBER.match, words[:100])):
+        numbers = [to_number(word, layout.decimal) for word in words]
+        if None not in numbers:
+            return held(name, np.array(numbers, float), unit, _stated_rate(layout.title))
         row = numbers.index(None)
         raise InputError(
             f'"{words[row]:.40}", in row {cells.index[row] + 1} of the values under "{name}", is not a plain number '
             f'with "{layout.decimal}" as its decimal mark. Mend or delete it.'
         )
-    stamps = words if ":" in words[0] else []
-    if stamps:
-        clock = pd.to_timedelta(pd.Series(stamps).str.extract(r"(\d+:\d+:[\d.,]+)")[0].str.replace(",", "."))
-        if not clock.hasnans:
-            seconds = np.unwrap((clock - clock.iloc[0]).dt.total_seconds(), period=86400)
-            return held("time", seconds, "s")
+    clock = pd.to_timedelta(pd.Series(words).str.extract(r"(\d+:\d+:[\d.,]+)")[0].str.replace(",", "."))
+    if not clock.hasnans:
+        return held("time", np.unwrap((clock - clock.iloc[0]).dt.total_seconds(), period=86400), "s")
     return held(name, np.empty(0), problem="holds text, not numbers")
 
 

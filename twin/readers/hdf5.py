@@ -7,7 +7,7 @@ from typing import Any
 import h5py
 
 from geartwin.readers.arrays import Stored, channels_of
-from geartwin.readers.channel import Channel
+from geartwin.readers.channel import Channel, LastPart
 from geartwin.simulation.aliases import Array
 
 
@@ -18,7 +18,8 @@ def read(path: Path) -> list[Channel]:
         variables.update({f"{name}/{key}": _listed(value) for key, value in node.attrs.items()})
         if isinstance(node, h5py.Dataset) and node.size:
             is_fact = node.size == 1 or (node.dtype.kind in "SO" and node.size < 1000)
-            variables[name] = node[()] if is_fact else Stored(node.shape, node.dtype, partial(_part, path, name))
+            parts = LastPart(partial(_part, path, name))
+            variables[name] = node[()] if is_fact else Stored(node.shape, node.dtype, parts)
 
     with h5py.File(path) as file:
         note("", file)

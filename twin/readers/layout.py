@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -14,9 +14,11 @@ from typing import IO
 
 from geartwin.simulation.errors import InputError
 
-NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|[-+]?inf", re.IGNORECASE)
+NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+−]?\d+)?|[-+]?inf", re.IGNORECASE)
 MISSING = ("", "NaN", "nan", "NAN", "-nan", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
+_UNAMBIGUOUS = "Save it without thousands marks, and with commas between cells and points for decimals."
 _LINES_SEEN = 400
 
 Row = tuple[int, list[str]]
@@ -29,7 +31,6 @@ class Layout:
     delimiter: str | None
     decimal: str
     skip: int
-    width: int
     names: list[str]
     units: list[str]
     title: str
@@ -55,33 +56,40 @@ def find_layout(text: IO[str], decimal: str | None = None, heading: str | None =
     head = list(islice(text, _LINES_SEEN))
     if any("\0" in line for line in head):
         raise InputError("it is not UTF-8 text. Save it as CSV in UTF-8, or give it the ending of its format.")
-    lines = [(number, line.rstrip("\n")) for number, line in enumerate(head) if line.strip(' \t\n,;|"')]
-    if not lines:
+    unbroken = re.sub(r'(?<=[,;\t|])"[^"]*"', lambda cell: cell[0].replace("\n", " "), "".join(head))
+    if not (lines := list(filter(_has_content, unbroken.split("\n")))):
         raise InputError("it is empty.")
-    delimiter = _delimiter([line for _, line in lines], decimal)
-    rows = [(number, split_line(line, delimiter)) for number, line in lines if not is_comment(line)]
+    delimiter = _delimiter(lines, decimal)
+    rows = [(number, cells) for number, cells in split_rows(head, delimiter) if any(cells)]
     start = _first_values(rows, heading)
     if start >= len(rows):
         raise InputError("it has no rows of values.")
     skip, body = rows[start][0], [cells for _, cells in rows[start:]]
     width = Counter(map(_filled, body)).most_common(1)[0][0]
-    above = [split_line(line.lstrip("#% "), delimiter) for number, line in lines if number < skip]
-    names, units = _header(above, width)
-    width = max(_filled(names), *map(_filled, body)) if heading else max(_filled(names), width)
-    title = "".join(head[:skip])
-    return Layout(delimiter, decimal or _decimal(body, delimiter), skip, width, names, units, title)
+    above = [line.lstrip("#% ") for line in head[:skip] if _has_content(line)]  # a header may be a comment
+    names, units = _header([cells for line in above[-2:] for _, cells in split_rows([line], delimiter)], width)
+    return Layout(delimiter, decimal or _decimal(body, delimiter), skip, names, units, "".join(head[:skip]))
 
 
-def is_comment(line: str) -> bool:
-    return line.startswith(("# ", "% ", "//")) or (
-        line[:1] in ("#", "%") and line[1:2].isalpha() and line[:4] != "#N/A"
-    )
-
-
-def split_line(line: str, delimiter: str | None) -> list[str]:
+def split_rows(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
+    """The cells of each row, with the index of its first line. A comment has none; a quoted cell may span lines."""
+    lines = ("" if _is_comment(line) else line for line in lines)
     if delimiter is None:  # a unit in brackets belongs to the name before it
-        return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?', line)]
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+        for number, line in enumerate(lines):
+            yield number, [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?', line)]
+        return
+    reader, number = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    for cells in reader:
+        yield number, [cell.strip() for cell in cells]
+        number = reader.line_num
+
+
+def _has_content(line: str) -> bool:
+    return bool(line.strip(' \t\n,;|"'))
+
+
+def _is_comment(line: str) -> bool:
+    return bool(re.match(r"[#%] |//|[#%][^\W\d]", line)) and not _SPREADSHEET_ERROR.match(line)
 
 
 def _filled(cells: list[str]) -> int:
@@ -116,20 +124,30 @@ def _commas_are_decimal(lines: list[str], body: list[str]) -> bool:
 def _first_values(rows: list[Row], heading: str | None) -> int:
     """The first row that has numbers where the later rows have them."""
     if heading:
-        return 1 + next((i for i, (_, row) in enumerate(rows) if heading in map(str.lower, row)), len(rows))
+        at = next((i for i, (_, cells) in enumerate(rows) if heading in map(str.lower, cells)), len(rows))
+        return at + 1 + any(all(map(_could_be_unit, cells)) for _, cells in rows[at + 1 : at + 2])
     later = [cells for _, cells in rows[len(rows) // 2 :]]
     counts = Counter(index for cells in later for index, cell in enumerate(cells) if NUMBER.fullmatch(cell))
-    numeric = [index for index, count in counts.items() if count > len(later) / 2]
+    numeric = [index for index, count in counts.items() if count > len(later) / 4]
     if not numeric:
         widths = [sum(map(bool, cells)) for _, cells in rows]
-        return 1 + widths.index(max(widths))
-    for position, (_, cells) in enumerate(rows):
-        found = [cells[index] for index in numeric if index < len(cells) and cells[index]]
-        words = [cell for cell in found if not NUMBER.fullmatch(cell) and cell not in MISSING]
-        mistyped = bool(words) and len(words) <= len(found) / 2 and all(re.match(r"[-+]?\d", cell) for cell in words)
-        if len(found) > len(numeric) / 2 and (not words or mistyped) and not _numbered_header(cells, later):
+        return 1 + widths.index(max(widths)) if rows else 0
+    found = [[cells[index] for index in numeric if index < len(cells)] for _, cells in rows]
+    for position, cells in enumerate(found):
+        filled = [cell for cell in cells if cell]
+        clean = all(NUMBER.fullmatch(cell) or cell in MISSING for cell in filled)
+        if clean and len(filled) > len(numeric) / 2 and not _numbered_header(rows[position][1], later):
+            while position and _is_flawed_row(found[position - 1], len(numeric)):
+                position -= 1
             return position
-    return len(rows)
+    return next((position for position, cells in enumerate(found) if _is_flawed_row(cells, len(numeric))), len(rows))
+
+
+def _is_flawed_row(cells: list[str], count: int) -> bool:
+    """Values with an empty or mistyped cell among them, which must not pass for the header."""
+    words = [cell for cell in cells if not NUMBER.fullmatch(cell) and not _SPREADSHEET_ERROR.match(cell)]
+    flawed = all(cell in MISSING or re.search(r"\d", cell) for cell in words)
+    return len(cells) == count > len(words) and flawed and not all(map(NUMBER.fullmatch, cells))
 
 
 def _numbered_header(cells: list[str], later: list[list[str]]) -> bool:
@@ -158,11 +176,14 @@ def _could_be_unit(cell: str) -> bool:
 def _decimal(body: list[list[str]], delimiter: str | None) -> str:
     numbers = [cell for cells in body for cell in cells if NUMBER.fullmatch(cell)]
     commas = [cell for cell in numbers if "," in cell]
+    points = [cell for cell in numbers if "." in cell]
     if not commas:
-        return "," if delimiter == ";" and not any("." in cell for cell in numbers) else "."
+        if delimiter == ";" and points and all(map(_THOUSANDS_OR_DECIMAL.fullmatch, points)):
+            raise InputError(f'the point in "{points[0]}" could mark decimals or thousands. {_UNAMBIGUOUS}')
+        return "," if delimiter == ";" and not points else "."
     if all(_THOUSANDS_OR_DECIMAL.fullmatch(cell) for cell in commas):
-        if any("." in cell for cell in numbers):
+        if points:
             return "."
         if delimiter != ";":
-            raise InputError(f'the comma in "{commas[0]}" could mark decimals or thousands. Write decimal points.')
+            raise InputError(f'the comma in "{commas[0]}" could mark decimals or thousands. {_UNAMBIGUOUS}')
     return ","

@@ -9,12 +9,13 @@ from geartwin.documents import Document
 from geartwin.readers.channel import name_and_unit
 from geartwin.readers.failures import explained
 from geartwin.readers.formats import format_of
-from geartwin.readers.layout import open_text
+from geartwin.readers.layout import MISSING, open_text
 from geartwin.readers.table import read_rows
-from geartwin.simulation.errors import InputError
+from geartwin.simulation.errors import InputError, suggest
+from geartwin.simulation.spec.manifest import Entry
 
 _FILE_HEADING = re.compile(r'(?:^|[,;\t|])[ "]*file[ "]*(?:[,;\t|]|$)', re.IGNORECASE)
-_REMARKS = ("note", "notes", "comment", "comments")
+_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "description", "date", "operator")
 _LABEL_KEYS = ("kind", "gear", "depth", "height", "length", "area", "offset", "gap", "count", "tooth")
 _QUANTITIES = ("sample_rate", "speed", "torque", "age", "interval", "life", "sensitivity", *_LABEL_KEYS[2:])
 
@@ -26,7 +27,7 @@ def is_table_manifest(path: Path) -> bool:
     with explained(path), open_text(path, errors="replace") as text:
         lines = [line.strip() for line in islice(text, 40) if line.strip(" \t\n,;")]
     headed = any(_FILE_HEADING.search(line) for line in lines)
-    return headed and bool(re.search(r"\.[a-zA-Z]|[a-df-zA-DF-Z]{3}", lines[-1]))
+    return headed and any(re.search(r"\.[a-zA-Z]|[a-df-zA-DF-Z]{3}", line) for line in lines[len(lines) // 2 :])
 
 
 def read_manifest_table(path: Path) -> list[Document]:
@@ -43,6 +44,11 @@ def _keys(row: dict[str, str], decimal: str) -> dict[str, Any]:
         parts = [part.strip() for part in name.split(".")]
         parts[0] = parts[0].lower().replace(" ", "_")
         if not cell or parts[0] in _REMARKS or heading.startswith("#"):
+            continue
+        if parts[0] not in Entry.model_fields and parts[0] not in _LABEL_KEYS:
+            hint = suggest(parts[0], [*Entry.model_fields, *_LABEL_KEYS])
+            raise InputError(f'the column "{heading}" is not a known key. {hint} To skip it, head it "#{heading}".')
+        if parts[-1] in _QUANTITIES and cell in (*MISSING, "-"):
             continue
         *parents, key = ["label", *parts] if parts[0] in _LABEL_KEYS else parts
         node = keys

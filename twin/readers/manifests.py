@@ -21,9 +21,10 @@ Blame = Callable[[tuple[str | int, ...], str], InputError]
 
 @dataclass
 class Listing:
-    """The files found so far, the named loads, and where each gear was first mentioned."""
+    """The files found so far, the manifests that name them, the named loads, and where each gear was first named."""
 
     files: list[RecordingFile] = field(default_factory=list)
+    manifests: list[Path] = field(default_factory=list)
     loads: dict[str, float] = field(default_factory=dict)
     gears: dict[str, str] = field(default_factory=dict)
 
@@ -34,6 +35,7 @@ class Listing:
             self._add_entry(Path(), Entry(file=str(path)).under(options), _unplaced)
             return
         document = read_document(path)
+        self.manifests.append(path.absolute())
         if "recordings" not in document.content and {"stages", "gearbox"} & document.content.keys():
             raise InputError(f"{path} describes a gearbox or a scenario, but a manifest of recordings is needed here.")
         manifest = document.validate(Manifest)
@@ -52,6 +54,7 @@ class Listing:
     def _add_entry(self, folder: Path, entry: Entry, blame: Blame, in_table: bool = False) -> None:
         for index, name in enumerate(_file_names(folder, entry.file, blame)):
             if not in_table and is_table_manifest(folder / name):
+                self.manifests.append((folder / name).absolute())
                 for row in read_manifest_table(folder / name):
                     own = row.validate(Entry)
                     self._note_gears(own, row.error)

@@ -10,12 +10,16 @@ from pymatreader import read_mat
 
 from geartwin.readers.arrays import channels_of
 from geartwin.readers.channel import Channel
+from geartwin.simulation.errors import InputError
 
 
 def read(path: Path) -> list[Channel]:
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about objects, which hold no signal for us
         variables = read_mat(path)
-    return channels_of({name[1:]: value for name, value in _leaves("", variables) if not name.startswith("/__")})
+    leaves = {name[1:]: value for name, value in _leaves("", variables) if not name.startswith(("/__", "/#"))}
+    if not (channels := channels_of(leaves)):
+        raise InputError("it holds no signal. If it has a table or a timeseries, save that as a plain array.")
+    return channels
 
 
 def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from geartwin.readers.arrays import Stored, channels_of
-from geartwin.readers.channel import Channel
+from geartwin.readers.channel import Channel, LastPart
 from geartwin.simulation.aliases import Array
 
 
 def read(path: Path) -> list[Channel]:
     loaded = np.load(path, mmap_mode="r", allow_pickle=False)
     if isinstance(loaded, np.ndarray):
-        return channels_of({"channel": Stored(loaded.shape, loaded.dtype, partial(_part, path))})
+        return channels_of({"channel": Stored(loaded.shape, loaded.dtype, LastPart(partial(_part, path)))})
     with loaded:
         return channels_of(dict(loaded))
 

@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from geartwin.readers import signals, timebase
 from geartwin.readers.channel import Channel
 from geartwin.readers.failures import explained
@@ -54,7 +52,7 @@ def describe_file(path: str | Path, decimal: str | None = None) -> dict[str, Any
         "duration": longest / rate if rate else None,
         "channels": listed,
         "problem": problem,
-        "manifest": _manifest(path, roles, sensors, rate) if sensors else None,
+        "manifest": _manifest(path, roles, sensors, rate, decimal) if sensors else None,
     }
 
 
@@ -77,38 +75,35 @@ def _role(channel: Channel) -> str:
         return "other"
     if timebase.is_time(channel) or (timebase.is_axis(channel) and not channel.unit):
         return "time"
-    if signals.looks_like_tacho(channel) or (not channel.factor(ACCELERATION) and _has_two_levels(channel)):
+    if signals.looks_like_tacho(channel) or signals.has_two_levels(channel):
         return "tacho"
     return "sensor" if signals.could_be_acceleration(channel) else "other"
 
 
-def _has_two_levels(channel: Channel) -> bool:
-    values = channel[: 1 << 16]
-    height = (values - values.min()) / (np.ptp(values) or 1.0)
-    return bool(len(values) > 100 and height.any() and np.mean(np.abs(height - 0.5) < 0.25) < 0.15)
-
-
-def _manifest(path: Path, roles: dict[Channel, str], sensors: list[Channel], rate: float | None) -> str:
+def _manifest(
+    path: Path, roles: dict[Channel, str], sensors: list[Channel], rate: float | None, decimal: str | None
+) -> str:
     """What the file does not say is left blank, so that reading stops there until it is filled in."""
     columns = {channel: number for number, channel in enumerate(roles, 1)}
     lines = [] if rate else ["sample_rate:   # fill in, such as 25.6 kHz"]
+    if decimal:
+        lines.append(f"decimal: {_quoted(decimal)}")
     unscaled = [channel for channel in sensors if not channel.factor(ACCELERATION)]
     if not all(channel.factor("V") for channel in unscaled):
         lines.append("unit:          # fill in, such as g or m/s^2; or, for volts, the sensitivity")
     if unscaled:
         lines.append("sensitivity:   # for volts, such as 10 mV/g")
     lines.append("channels:      # give them the names of the gearbox's sensors")
-    names = [channel.name for channel in sensors]
-    for channel in sensors:
-        name = channel.name + (f"_{columns[channel]}" if names.count(channel.name) > 1 else "")
+    for name, channel in signals.distinct_names(sensors, list(roles)).items():
         lines.append(f"  {_quoted(name)}: {{column: {columns[channel]}}}")
     if tacho := next((channel for channel in roles if roles[channel] == "tacho"), None):
         lines.append(f"tacho: {{column: {columns[tacho]}, pulses_per_rev: 1}}   # check the pulses; add its shaft")
-    else:
-        lines.append("speed:         # fill in, roughly, such as 1800 rpm")
+    lines.append(f"speed:         # {'to check the tacho by' if tacho else 'fill in'}, roughly, such as 1800 rpm")
     with suppress(ValueError):
         path = path.relative_to(Path.cwd())
-    return "\n".join([*lines, "recordings:", f"  - {{file: {_quoted(path.as_posix())}}}", ""])
+    return "\n".join(
+        [*lines, "recordings:    # relative to this manifest", f"  - {{file: {_quoted(path.as_posix())}}}", ""]
+    )
 
 
 def _quoted(text: str) -> str:

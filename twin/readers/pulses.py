@@ -18,12 +18,11 @@ from geartwin.simulation.spec.manifest import TachoSource
 _PULSES_FROM_SPEED = 16  # a turn; a speed channel holds nothing faster
 
 
-def tacho_channel(source: TachoSource, channels: list[Channel], folder: Path, stem: str) -> Channel:
-    """The column that the manifest points to."""
+def tacho_channel(source: TachoSource, channels: list[Channel], path: Path | None = None) -> Channel:
+    """The column that the manifest points to, among the recording's or in a file of its own."""
     if source.times:
         return held("tacho.times", np.array(source.times), "s")
-    if source.file:
-        path = folder / source.file.replace("{stem}", stem)
+    if path:
         with explained(path):
             columns = read_channels(path)
             if len(columns) > 1 and not source.column:
@@ -52,6 +51,15 @@ def read_tacho(source: TachoSource, channel: Channel, sample_rate: float, sample
         times = pulses_from_speed(channel, rate / radians, _PULSES_FROM_SPEED) / radians
         return Tacho(times, source.shaft, _PULSES_FROM_SPEED)
     return Tacho(_from_waveform(channel, rate, bool(unit)), source.shaft, source.pulses_per_rev)
+
+
+def input_speed(tacho: Tacho | None) -> float | None:
+    """The mean in rad/s over whole turns, if the tacho is on the input shaft and its pulses need no repair."""
+    if tacho is None or tacho.shaft or len(turns := np.diff(tacho.times[:: tacho.pulses_per_rev])) < 2:
+        return None
+    intervals = np.diff(tacho.times)
+    regular = (np.abs(np.diff(intervals)) < 0.2 * intervals[1:]).all()
+    return float(2 * np.pi / turns.mean()) if regular else None
 
 
 def _times(channel: Channel, seconds: float, duration: float) -> Array:

@@ -16,7 +16,8 @@ from geartwin.simulation.spec.manifest import ACCELERATION, RecordingKeys, Scali
 
 _TACHO = re.compile(r"tach|key ?phas|encoder|^(?!high|low)([a-z]+[ _])?(rpm|speed|trigger|pulses?)$")
 _OTHER_KINDS = ("s", "m", "m/s", "N", "N*m", "Pa", "rad", "rad/s")
-_BLOCK = 1 << 20
+_NOT_VIBRATION = re.compile(r"temp(erature)?|torque|load|current|pressure")
+_BLOCK = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class FileSignals:
         rows = range(len(self.channels))[key[0]]
         start, stop, step = key[1].indices(self.shape[1])
         part = np.empty((len(rows), max(stop - start, 0)))
-        for values, row in zip(part, rows, strict=True):
-            with explained(self.path):
-                for at in range(start, stop, _BLOCK):
-                    values[at - start : at - start + _BLOCK] = self.channels[row].read(at, min(at + _BLOCK, stop))
-            values *= self.scales[row]
+        with explained(self.path):
+            for at in range(start, stop, _BLOCK):
+                for values, row in zip(part[:, at - start : at - start + _BLOCK], rows, strict=True):
+                    stored = self.channels[row].read(at, at + len(values))
+                    np.multiply(stored, self.scales[row], out=values, dtype=float)
         return part[:, ::step]
 
 
@@ -47,9 +48,27 @@ def looks_like_tacho(channel: Channel) -> bool:
     return not channel.factor(ACCELERATION) and bool(_TACHO.search(last_name(channel)) or channel.factor("rad/s"))
 
 
+def has_two_levels(channel: Channel) -> bool:
+    """As a pulse train has. A sine spends a third of its time in the middle half of its range."""
+    values = channel[: 1 << 16]
+    if channel.factor(ACCELERATION) or len(values) < 100 or not 0 < (span := np.ptp(values)) < np.inf:
+        return False
+    return bool(np.mean(np.abs((values - values.min()) / span - 0.5) < 0.25) < 0.15)
+
+
 def could_be_acceleration(channel: Channel) -> bool:
-    other = any(channel.factor(si) for si in _OTHER_KINDS) or channel.unit in ("°C", "degC", "A")
-    return not (channel.problem or other or is_time(channel) or looks_like_tacho(channel))
+    if channel.problem or channel.factor(ACCELERATION):
+        return not channel.problem
+    other = any(channel.factor(si) for si in _OTHER_KINDS) or channel.unit in ("°C", "\ufffdC", "degC", "K", "A")
+    return not (other or _NOT_VIBRATION.fullmatch(last_name(channel)) or is_time(channel) or looks_like_tacho(channel))
+
+
+def distinct_names(sensors: list[Channel], channels: list[Channel]) -> dict[str, Channel]:
+    """Each by its name, and by its column's number too where names are repeated."""
+    names = [channel.name for channel in sensors]
+    return {
+        item.name + (f"_{channels.index(item) + 1}" if names.count(item.name) > 1 else ""): item for item in sensors
+    }
 
 
 def choose(channels: list[Channel], taken: list[Channel], keys: RecordingKeys) -> dict[str, Channel]:
@@ -57,12 +76,7 @@ def choose(channels: list[Channel], taken: list[Channel], keys: RecordingKeys) -
     if keys.channels:
         chosen = {name: find(channels, spec.column or name) for name, spec in keys.channels.items()}
     else:
-        likely = [channel for channel in channels if could_be_acceleration(channel) and channel not in taken]
-        likely = [channel for channel in likely if not is_axis(channel)] or likely
-        names = [channel.name for channel in likely]
-        chosen = {
-            item.name + (f"_{channels.index(item) + 1}" if names.count(item.name) > 1 else ""): item for item in likely
-        }
+        chosen = distinct_names(_likely_sensors(channels, taken, keys), channels)
     if not chosen:
         raise no_acceleration(channels)
     for name, channel in chosen.items():
@@ -74,6 +88,19 @@ def choose(channels: list[Channel], taken: list[Channel], keys: RecordingKeys) -
         lengths = ", ".join(f'"{channel.name}" {channel.samples:,}' for channel in list(chosen.values())[:8])
         raise InputError(f"the channels differ in length: {lengths}. Name under `channels` those that belong together.")
     return chosen
+
+
+def _likely_sensors(channels: list[Channel], taken: list[Channel], keys: RecordingKeys) -> list[Channel]:
+    likely = [channel for channel in channels if could_be_acceleration(channel) and channel not in taken]
+    if any(channel.factor(ACCELERATION) for channel in likely):  # the file says which are accelerations
+        return [item for item in likely if item.factor(ACCELERATION) or (keys.sensitivity and item.factor("V"))]
+    likely = [channel for channel in likely if not is_axis(channel)] or likely
+    if len(likely) > 1 and (pulsed := next(filter(has_two_levels, likely), None)):
+        raise InputError(
+            f'"{pulsed.name}" looks like a tacho. Give `tacho: {{column: {channels.index(pulsed) + 1}, '
+            "pulses_per_rev: N}`, or name the sensors under `channels`."
+        )
+    return likely
 
 
 def no_acceleration(channels: list[Channel]) -> InputError:

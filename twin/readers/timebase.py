@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from geartwin.readers.channel import Channel, find
+from geartwin.readers.channel import Channel, find, unrounded_rate
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec import units
-from geartwin.simulation.spec.manifest import RecordingKeys
+from geartwin.simulation.spec.manifest import ACCELERATION, RecordingKeys
 
 _TIME = re.compile(r"t|(?:(?:elapsed|rel\w*)[ _])?time(?:[ _]?stamps?|s)?|zeit|temps|tiempo|x_value|sec(?:ond)?s?")
 _FREQUENCY = re.compile(r"f|freq\w*|hz|orders?")
@@ -23,10 +23,15 @@ def last_name(channel: Channel) -> str:
     return re.split(r"[/.]", channel.name)[-1].lower()
 
 
+def is_time_name(name: str) -> bool:
+    return bool(_TIME.fullmatch(name.lower()))
+
+
 def is_time(channel: Channel) -> bool:
     name = last_name(channel)
-    other_quantity = name == "t" and channel.unit and not channel.factor("s")  # a temperature or a torque
-    return not channel.problem and not other_quantity and bool(_TIME.fullmatch(name))
+    if channel.problem or not is_time_name(name) or channel.factor(ACCELERATION):
+        return False
+    return not (name == "t" and channel.unit and not channel.factor("s"))  # a temperature or a torque
 
 
 def is_axis(channel: Channel) -> bool:
@@ -82,7 +87,8 @@ def _rate_of(time: Channel, stated: float | None, keys: RecordingKeys) -> float 
             )
         if doubt > _AGREEMENT:
             raise InputError(f'"{time.name}" is rounded too coarsely to give the sample rate. Give sample_rate.')
-        return float(f"{1 / (step * (seconds or 1.0)):.12g}")
+        step *= seconds or 1.0
+        return float(f"{unrounded_rate(step, 2 * doubt * step):.12g}")
     rates = [1 / (step * size) for size in ([seconds] if seconds else [1.0, 1e-3, 1e-6, 1e-9])]
     counts_rows = step == 1 and not seconds
     if counts_rows or any(abs(rate / stated - 1) < _HEADER_ROUNDING + doubt for rate in rates):
@@ -105,21 +111,23 @@ def _even_step(time: Channel) -> tuple[float, float]:
         steps = np.diff(times)
         if len(wrong := np.flatnonzero(~(steps >= 0))):
             raise InputError(_uneven(time, times, start, wrong[0], "goes back or is missing"))
-        usual = np.median(steps)
-        excess = np.abs(steps - usual) - usual / 2
-        if (excess > 0).any():
-            excess -= _rounding(times, usual)
-        if excess[worst := int(np.argmax(excess))] > 0:
-            raise InputError(_uneven(time, times, start, worst, "has a gap" if steps[worst] > usual else "is uneven"))
-        unevenness = max(unevenness, np.ptp(steps))
+        if (spread := np.ptp(steps)) > steps.min() / 4:
+            usual = np.median(steps)
+            excess = np.abs(steps - usual) - usual / 2 - _rounding(steps, usual)
+            if excess[worst := int(np.argmax(excess))] > 0:
+                how = "has a gap" if steps[worst] > usual else "is uneven"
+                raise InputError(_uneven(time, times, start, worst, how))
+        unevenness = max(unevenness, spread)
     if not (span := time[-1:][0] - time[:1][0]) > 0:
         raise InputError(f'"{time.name}" does not advance. Remove the column and give sample_rate.')
     return span / (time.samples - 1), unevenness / span
 
 
-def _rounding(times: np.ndarray, usual: float) -> float:
+def _rounding(steps: np.ndarray, usual: float) -> float:
     """The last digit of times written so coarsely that many steps are off by it; 0 if they are written finely."""
-    steps = np.diff(times)
+    if np.count_nonzero(steps == 0) > max(len(steps) / 50, 4):  # a clock that ticks more slowly than the samples
+        ticks = np.sort(steps[steps > 0])[-4:]
+        return 1.5 * float(ticks[0]) if len(ticks) else 0.0
     off = np.abs(steps - usual)
     off = off[off > usual / 4]
     if len(off) < max(len(steps) / 50, 4):
