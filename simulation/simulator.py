@@ -57,8 +57,8 @@ class Simulator:
     ) -> Recording:
         """One recording, from a random angle.
 
-        `speed` and `torque` are numbers in SI, text such as "600 rpm", or profiles from `spec.operation`; the torque may
-        be a named load. `known` goes to the `Recording`: name, age, unit_id. The solver picks `steps_per_sample` itself.
+        `speed` and `torque` are numbers in SI, text such as "600 rpm", or profiles from `spec.operation`; the torque
+        may be a named load. `known` goes to the `Recording`: name, age, unit_id. The solver picks `steps_per_sample`.
         """
         acquisition, faults, rng = acquisition or Acquisition(), tuple(faults), np.random.default_rng(seed)
         rate, duration = float(acquisition.sample_rate), acquisition.duration

@@ -13,12 +13,12 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.compiled import kernel
 from geartwin.simulation.dynamics.lanes import (
     WIDTH,
+    drop_first,
+    first,
     item,
-    lane,
     larger,
     load,
-    put,
-    smaller,
+    number,
     spread,
     store,
     swap_pairs,
@@ -75,24 +75,6 @@ def departures(rows: Array, cycle: Array) -> None:
 
 
 @kernel
-def _add_product(matrix: Array, vector: Array, result: Array) -> None:
-    """result += vector · matrix, for a matrix stored as (pairs of result vectors, inputs, 2, 16); inputs come in fours."""
-    inputs = matrix.shape[1]
-    for pair in range(matrix.shape[0]):
-        a0, b0 = load(result, 2 * pair * WIDTH), load(result, (2 * pair + 1) * WIDTH)
-        a1 = a2 = a3 = b1 = b2 = b3 = spread(0)
-        for i in range(0, inputs, 4):
-            at = (pair * inputs + i) * 2 * WIDTH
-            v0, v1, v2, v3 = item(vector, i), item(vector, i + 1), item(vector, i + 2), item(vector, i + 3)
-            a0, b0 = a0 + v0 * load(matrix, at), b0 + v0 * load(matrix, at + WIDTH)
-            a1, b1 = a1 + v1 * load(matrix, at + 2 * WIDTH), b1 + v1 * load(matrix, at + 3 * WIDTH)
-            a2, b2 = a2 + v2 * load(matrix, at + 4 * WIDTH), b2 + v2 * load(matrix, at + 5 * WIDTH)
-            a3, b3 = a3 + v3 * load(matrix, at + 6 * WIDTH), b3 + v3 * load(matrix, at + 7 * WIDTH)
-        store(result, 2 * pair * WIDTH, (a0 + a1) + (a2 + a3))
-        store(result, (2 * pair + 1) * WIDTH, (b0 + b1) + (b2 + b3))
-
-
-@kernel
 def _turns(speeds: Array, turns: Array, at: float) -> float:
     """The input shaft's angle, `at` knots from the first; speed, in turns per knot, is linear between them."""
     knot = min(int(at), len(turns) - 2)
@@ -101,9 +83,9 @@ def _turns(speeds: Array, turns: Array, at: float) -> float:
 
 
 @kernel
-def _row(rows: Array, first: int, position: int) -> Any:
+def _row(rows: Array, start: int, position: int) -> Any:
     """The row at a fixed-point position, between its two neighbours."""
-    at = (first + (position >> _FRACTION_BITS)) * WIDTH
+    at = (start + (position >> _FRACTION_BITS)) * WIDTH
     share = spread(np.float32(position & (2**_FRACTION_BITS - 1)) * np.float32(2.0**-_FRACTION_BITS))
     before = load(rows, at)
     return before + share * (load(rows, at + WIDTH) - before)
@@ -115,6 +97,7 @@ def advance(
     drive: Array,
     decay: Array,
     ringing: Array,
+    pushes: Array,
     constants: Array,
     filters: Array,
     steps_per_sample: int,
@@ -126,25 +109,25 @@ def advance(
     applied: Array,
     signals: Array,
     forces: Array,
+    several: int | None,
 ) -> None:
     """Run from static equilibrium and fill `signals`; sample n is filtered from step n × `steps_per_sample` on.
 
-    The first six arrays are a `Stepper`'s. `cursors[mesh, gear]` holds the first row of that gear's table in `rows`,
+    The first seven arrays are a `Stepper`'s. `cursors[mesh, gear]` holds the first row of that gear's table in `rows`,
     its length, its rows per input turn, and its row at zero angle. `applied` holds forces at the sample rate.
-    `forces`, unless empty, receives each mesh's force at every step.
+    `forces`, unless empty, receives each mesh's force at every step. `several` is the number of meshes, or None for
+    one, which numba then compiles without the loops over them.
     """
-    meshes, outputs, modes, taps = len(constants), len(signals), decay.shape[1], filters.shape[1]
-    inputs = PORTS * meshes
-    state = np.zeros(
-        free.shape[1], np.float32
-    )  # each mode's real and imaginary part, then the port forces of the last step
-    ahead = np.zeros(2 * len(free) * WIDTH, np.float32)  # each mesh's approach, then each output, over the block
-    update = np.zeros(2 * len(drive) * WIDTH, np.float32)  # the next state, then each output over the block
-    ports = np.zeros(drive.shape[1], np.float32)  # (step, port), then (applied force, step)
+    meshes = 1 if several is None else several
+    outputs, modes, taps = len(signals), decay.shape[1], filters.shape[1]
+    sums = modes + outputs * WIDTH
+    # The sums over a block: the next state and each output, then each mesh's approach from its next step on.
+    ahead = np.zeros(sums + meshes * WIDTH, np.float32)
+    state = np.zeros(free.shape[1], np.float32)  # the modes' real and imaginary parts, then the last step's forces
     contacts = np.zeros(meshes * WIDTH * WIDTH, np.float32)
     room = taps + 64 * WIDTH + steps_per_sample
-    history = np.zeros((outputs, room + WIDTH), np.float32)
-    zero, one, scaled = spread(0), spread(1), load(_IS_STIFFNESS, 0)
+    history = np.zeros((outputs, room + 2 * WIDTH), np.float32)
+    zero, one, scaled, nothing = spread(0), spread(1), load(_IS_STIFFNESS, 0), np.float32(0)
     step = held = sample = 0
     while sample < signals.shape[1]:
         # Each step's contact row, with its stiffnesses softened by the structure's compliance within the step.
@@ -165,80 +148,97 @@ def advance(
                 store(contacts, (k * meshes + mesh) * WIDTH, row / (one + row * compliance))
                 at_a = at_a + stride_a if at_a + stride_a < end_a else at_a + stride_a - end_a
                 at_b = at_b + stride_b if at_b + stride_b < end_b else at_b + stride_b - end_b
-            store(ahead, mesh * WIDTH, item(constants, 2 * mesh * WIDTH + OFFSET))
-        for output in range(outputs):
-            store(ahead, (meshes + output) * WIDTH, zero)
-        _add_product(free, state, ahead)
+            store(ahead, sums + mesh * WIDTH, item(constants, 2 * mesh * WIDTH + OFFSET))
+        for mode in range(0, modes, WIDTH):
+            now = load(ahead, mode)
+            store(state, mode, now)
+            store(ahead, mode, load(decay, mode) * now + load(decay, modes + mode) * swap_pairs(now))
+        for output in range(modes, sums, WIDTH):
+            store(ahead, output, zero)
+        count = free.shape[1]
+        for part in range(len(free) - 1, -1, -1):
+            s0, s1, s2, s3 = load(ahead, modes + part * WIDTH), zero, zero, zero
+            for i in range(0, count, 4):
+                at = (part * count + i) * WIDTH
+                s0 = s0 + item(state, i) * load(free, at)
+                s1 = s1 + item(state, i + 1) * load(free, at + WIDTH)
+                s2 = s2 + item(state, i + 2) * load(free, at + 2 * WIDTH)
+                s3 = s3 + item(state, i + 3) * load(free, at + 3 * WIDTH)
+            store(ahead, modes + part * WIDTH, (s0 + s1) + (s2 + s3))
 
         for force in range(len(applied)):
             for k in range(WIDTH):
                 time = (step + k + 0.5) / steps_per_sample
                 before = min(int(time), applied.shape[1] - 2)
                 value = applied[force, before] + (time - before) * (applied[force, before + 1] - applied[force, before])
-                ports[(inputs + force) * WIDTH + k] = value
-                for mesh in range(meshes):
-                    ring = load(ringing, (((inputs + force) * meshes + mesh) * 2 + 1) * WIDTH - k)
-                    store(ahead, mesh * WIDTH, load(ahead, mesh * WIDTH) + ring * spread(value))
+                for at in range(0, len(ahead), WIDTH):
+                    response = load(pushes, (force * WIDTH + k) * len(ahead) + at)
+                    store(ahead, at, load(ahead, at) + spread(value) * response)
 
-        following = load(ahead, 0)
+        following = load(ahead, sums)
         for k in range(WIDTH):
             for mesh in range(meshes):
                 row_at, own = (k * meshes + mesh) * WIDTH, 2 * mesh * WIDTH
-                approach = lane(following, k)
+                approach = first(following)
                 # Force is convex in approach, so the implicit solution is the largest of the lines' own solutions.
-                line0 = item(contacts, row_at) * (approach - item(contacts, row_at + GAPS))
-                line1 = item(contacts, row_at + 1) * (approach - item(contacts, row_at + GAPS + 1))
-                line2 = item(contacts, row_at + 2) * (approach - item(contacts, row_at + GAPS + 2))
-                line3 = item(contacts, row_at + 3) * (approach - item(contacts, row_at + GAPS + 3))
-                back = item(constants, own + BACK_STIFFNESS) * (approach + item(constants, own + BACKLASH))
-                front = larger(larger(larger(line0, zero), line1), larger(line2, line3))
-                contact = front + smaller(back, zero)
-                linear = item(constants, own + MEAN_STIFFNESS) * approach + item(constants, own + BIAS)
-                gain, share1 = item(constants, own + GAIN), item(contacts, row_at + SHARES)
-                share2, share3 = item(contacts, row_at + SHARES + 1), item(contacts, row_at + SHARES + 2)
-                port = k * inputs + PORTS * mesh
-                put(ports, port, linear - gain * contact)
-                put(ports, port + 1, share1 * contact)
-                put(ports, port + 2, share2 * contact)
-                put(ports, port + 3, share3 * contact)
+                line0 = number(contacts, row_at) * (approach - number(contacts, row_at + GAPS))
+                line1 = number(contacts, row_at + 1) * (approach - number(contacts, row_at + GAPS + 1))
+                line2 = number(contacts, row_at + 2) * (approach - number(contacts, row_at + GAPS + 2))
+                line3 = number(contacts, row_at + 3) * (approach - number(contacts, row_at + GAPS + 3))
+                front = larger(larger(line0, line1), larger(line2, line3))
+                if front <= 0:
+                    back = number(constants, own + BACK_STIFFNESS) * (approach + number(constants, own + BACKLASH))
+                    front = min(back, nothing)
                 if step + k < forces.shape[1]:
-                    put(forces, mesh * forces.shape[1] + step + k, contact)
-                other = mesh
+                    forces[mesh, step + k] = front
+                contact, gain = spread(front), item(constants, own + GAIN)
+                linear = spread(number(constants, own + MEAN_STIFFNESS) * approach + number(constants, own + BIAS))
+                share1, share2 = item(contacts, row_at + SHARES), item(contacts, row_at + SHARES + 1)
+                share3 = item(contacts, row_at + SHARES + 2)
+                other, past = mesh, drop_first(following)
                 for _ in range(meshes):  # backwards round the meshes, so that the next one to be solved comes last
-                    at, apart = ((PORTS * mesh * meshes + other) * 2 + 1) * WIDTH - k, 2 * meshes * WIDTH
+                    at = (mesh * meshes + other) * PORTS * WIDTH
                     normal = load(ringing, at)
-                    ring = share1 * load(ringing, at + apart) - gain * normal
-                    ring = ring + share2 * load(ringing, at + 2 * apart) + share3 * load(ringing, at + 3 * apart)
-                    following = (load(ahead, other * WIDTH) + normal * linear) + ring * contact
-                    store(ahead, other * WIDTH, following)
+                    ring = share1 * load(ringing, at + WIDTH) - gain * normal
+                    ring = ring + share2 * load(ringing, at + 2 * WIDTH) + share3 * load(ringing, at + 3 * WIDTH)
+                    following = (past + normal * linear) + ring * contact
+                    store(ahead, sums + other * WIDTH, following)
                     other = other - 1 if other else meshes - 1
+                    past = load(ahead, sums + other * WIDTH)
+                # Nothing waits for the rest, so it fills the time in which the next force waits for this one.
+                f0, f1, f2, f3 = linear - gain * contact, share1 * contact, share2 * contact, share3 * contact
+                for part in range(0, sums, WIDTH):
+                    at = ((k * meshes + mesh) * sums + part) * PORTS
+                    added = load(ahead, part) + f0 * load(drive, at) + f1 * load(drive, at + WIDTH)
+                    store(ahead, part, added + f2 * load(drive, at + 2 * WIDTH) + f3 * load(drive, at + 3 * WIDTH))
+                if k == WIDTH - 1:
+                    last = modes + PORTS * mesh
+                    state[last], state[last + 1] = first(f0), first(f1)
+                    state[last + 2], state[last + 3] = first(f2), first(f3)
 
-        for mode in range(0, modes, WIDTH):
-            now = load(state, mode)
-            store(update, mode, load(decay, mode) * now + load(decay, modes + mode) * swap_pairs(now))
         for output in range(outputs):
-            store(update, modes + output * WIDTH, load(ahead, (meshes + output) * WIDTH))
-        _add_product(drive, ports, update)
-        for mode in range(0, modes, WIDTH):
-            store(state, mode, load(update, mode))
-        for port in range(inputs):
-            put(state, modes + port, item(ports, (WIDTH - 1) * inputs + port))
-        for output in range(outputs):
-            store(history, output * (room + WIDTH) + held, load(update, modes + output * WIDTH))
+            store(history, output * history.shape[1] + held, load(ahead, modes + output * WIDTH))
         step, held = step + WIDTH, held + WIDTH
-
         if held >= room or step >= (signals.shape[1] - 1) * steps_per_sample + taps:
             ready = min((held - taps) // steps_per_sample + 1, signals.shape[1] - sample)
-            used = ready * steps_per_sample
-            for output in range(outputs):
-                start = output * (room + WIDTH)
-                for n in range(ready):
-                    even = odd = zero
-                    for tap in range(0, taps, 2 * WIDTH):
-                        at, weight = start + n * steps_per_sample + tap, output * taps + tap
-                        even = even + load(history, at) * load(filters, weight)
-                        odd = odd + load(history, at + WIDTH) * load(filters, weight + WIDTH)
-                    signals[output, sample + n] = total(even + odd)
-                for n in range(held - used):
-                    history[output, n] = history[output, used + n]
-            sample, held = sample + ready, held - used
+            _decimate(history, held, filters, steps_per_sample, signals, sample, ready)
+            sample, held = sample + ready, held - ready * steps_per_sample
+
+
+@kernel
+def _decimate(history: Array, held: int, filters: Array, stride: int, signals: Array, done: int, ready: int) -> None:
+    """Filter `ready` more samples out of the `held` steps, and move the steps that are still needed to the front."""
+    taps = filters.shape[1]
+    for output in range(len(signals)):
+        start = output * history.shape[1]
+        for n in range(0, ready, 4):
+            n0, n1, n2, n3 = n, min(n + 1, ready - 1), min(n + 2, ready - 1), min(n + 3, ready - 1)
+            s0 = s1 = s2 = s3 = spread(0)
+            for tap in range(0, taps, WIDTH):
+                at, weight = start + tap, load(filters, output * taps + tap)
+                s0, s1 = s0 + load(history, at + n0 * stride) * weight, s1 + load(history, at + n1 * stride) * weight
+                s2, s3 = s2 + load(history, at + n2 * stride) * weight, s3 + load(history, at + n3 * stride) * weight
+            signals[output, done + n0], signals[output, done + n1] = total(s0), total(s1)
+            signals[output, done + n2], signals[output, done + n3] = total(s2), total(s3)
+        for at in range(start, start + held - ready * stride, WIDTH):
+            store(history, at, load(history, at + ready * stride))

@@ -85,15 +85,13 @@ def item(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    """`array.flat[index] = value[0]`."""
+def number(typing: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]`."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(
-            builder.extract_element(arguments[2], _INDEX(0)), _address(context, builder, signature, arguments)
-        )
+        return builder.load(_address(context, builder, signature, arguments))
 
-    return types.none(array, types.intp, lanes), build
+    return types.float32(array, types.intp), build
 
 
 @intrinsic
@@ -103,20 +101,36 @@ def spread(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def lane(typing: Any, value: Any, index: Any) -> Any:
-    """`value[index]` in every lane."""
+def first(typing: Any, value: Any) -> Any:
+    """`value[0]`."""
+    return types.float32(lanes), lambda _, builder, __, arguments: builder.extract_element(*arguments, _INDEX(0))
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _spread(builder, builder.extract_element(*arguments))
 
-    return lanes(lanes, types.intp), build
+def _reordering(order: list[int]) -> Any:
+    mask = ir.VectorType(_INDEX, WIDTH)(order)
+    return lanes(lanes), lambda context, builder, signature, arguments: builder.shuffle_vector(*2 * arguments, mask)
 
 
 @intrinsic
 def swap_pairs(typing: Any, value: Any) -> Any:
     """Lanes 1, 0, 3, 2, …: real and imaginary parts exchanged."""
-    order = ir.VectorType(_INDEX, WIDTH)([index ^ 1 for index in range(WIDTH)])
-    return lanes(lanes), lambda context, builder, signature, arguments: builder.shuffle_vector(*2 * arguments, order)
+    return _reordering([index ^ 1 for index in range(WIDTH)])
+
+
+@intrinsic
+def drop_first(typing: Any, value: Any) -> Any:
+    """Lanes 1, 2, …, 15, 0."""
+    return _reordering([*range(1, WIDTH), 0])
+
+
+@intrinsic
+def larger(typing: Any, a: Any, b: Any) -> Any:
+    """`max` of two float32 in one instruction, without Python's rule for NaN."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return types.float32(types.float32, types.float32), build
 
 
 @intrinsic
@@ -139,17 +153,7 @@ def _elementwise(function: Callable[..., Any], instruction: Callable[..., Any]) 
     overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == lanes else None)
 
 
-def larger(a: Any, b: Any) -> Any:
-    """The larger in each lane."""
-
-
-def smaller(a: Any, b: Any) -> Any:
-    """The smaller in each lane."""
-
-
 _elementwise(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=("contract",)))
 _elementwise(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=("contract",)))
 _elementwise(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=("contract",)))
 _elementwise(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
-_elementwise(larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-_elementwise(smaller, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))

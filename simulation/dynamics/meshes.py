@@ -16,8 +16,8 @@ class Mesh:
     """A force F between the teeth acts on the structure as −F (1, sliding, sliding arm, tilt arm) · `ports`.
 
     The last three come from the mesh's table. The first port is also the approach along the line of action. At `turns`
-    of the input shaft, the driver's table stands at `order` × turns + `offsets[0]` mesh cycles, and the driven gear's at
-    the same with `offsets[1]`. `pair` is None for a bevel mesh.
+    of the input shaft, the driver's table stands at `order` × turns + `offsets[0]` mesh cycles, and the driven gear's
+    at the same with `offsets[1]`. `pair` is None for a bevel mesh.
     """
 
     name: str

@@ -103,6 +103,7 @@ class Solver:
             stepper.drive,
             stepper.decay,
             stepper.ringing,
+            stepper.pushes,
             self._constants(stepper),
             stepper.filters,
             steps_per_sample,
@@ -114,6 +115,7 @@ class Solver:
             np.array(list(applied.values()), np.float32) if applied else _NOTHING,
             signals,
             forces,
+            len(self.tables) if len(self.tables) > 1 else None,
         )
         return signals
 
@@ -134,7 +136,7 @@ class Solver:
         return constants
 
     def _averaged_contacts(self, turns_per_step: float) -> tuple[Array, Array]:
-        """Every table averaged over one step, which keeps jumps in stiffness from aliasing; and the kernel's cursors."""
+        """Every table averaged over one step, so that jumps in stiffness do not alias; and the kernel's cursors."""
         rows = aligned(sum(len(t.driver) + len(t.driven) + t.cells + 3 for t in self.tables), WIDTH)
         cursors, first = [], 0
         for mesh, table in zip(self.structure.meshes, self.tables, strict=True):

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
 
 import numpy as np
 
@@ -13,11 +12,13 @@ from geartwin.simulation.dynamics.antialias import REACH
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.dynamics.solver import Solver
 
-_TOLERANCE = 0.007  # against steps two and three times finer, which have some error of their own
-_STRETCH, _STRETCH_CYCLES, _STRETCH_SAMPLES = 0.04, 8, 4096  # s, mesh cycles, and the most samples
+_TOLERANCE = 0.0075  # a stretch is only a sample of the run, and the finer step has some error of its own
+_FINER = 3  # times, at least
+_STRETCH, _STRETCH_CYCLES, _STRETCH_SAMPLES = 0.05, 8, 4096  # s, mesh cycles, and the most samples
+_LEAD, _LONGEST_LEAD = 0.6, 0.15  # of the settling time, and in s: the start-up transient would hide the error
 _STEPS_PER_CYCLE = 6  # at least, of the fastest mesh
 # The step times a mesh's own natural frequency, in rad.
-_RESOLVED, _FINEST = 0.3, 0.04
+_COARSEST, _RESOLVED, _FINEST = 2.0, 0.3, 0.04
 _DIVERGED = 0.1
 
 
@@ -31,9 +32,10 @@ class Step:
     error: float
 
 
-def _rung(index: int) -> int:
-    """2, 3, 4, 6, 8, 12, …"""
-    return int((2 + index % 2) * 2 ** (index // 2))
+def _rung(least: float) -> int:
+    """The first of 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, … that is so large. Few values, so that matrices are shared."""
+    unit = 2 ** max(math.floor(math.log2(max(least, 2))) - 2, 0)
+    return unit * math.ceil(max(least, 2) / unit)
 
 
 def choose_step(
@@ -50,32 +52,36 @@ def choose_step(
     """
     orders = [abs(mesh.order) / (2 * math.pi) for mesh in solver.structure.meshes]
     fastest = solver.structure.mesh_frequencies.max() / sample_rate
-    stretches = []
+    lead, stretches = math.ceil(min(_LEAD * solver.settling_time, _LONGEST_LEAD) * sample_rate), []
     for stretch_speed in stretch_speeds:
         seconds = max(_STRETCH, _STRETCH_CYCLES / (min(orders) * stretch_speed))
         samples = min(max(math.ceil(seconds * sample_rate), 64), _STRETCH_SAMPLES)
-        before = stretch_speed / (2 * math.pi) * (REACH + samples / 4) / sample_rate
-        length = (samples + 4 * REACH) / sample_rate
-        stretches += [(Motion.steady(stretch_speed, event - before, length), samples) for event in events]
+        before = stretch_speed / (2 * math.pi) * (lead + REACH + samples / 4) / sample_rate
+        length = (lead + samples + 4 * REACH) / sample_rate
+        stretches += [(Motion.steady(stretch_speed, event - before, length), lead + samples) for event in events]
 
     @cache
-    def signals(index: int) -> list[Array]:
-        steps = _rung(index)
-        return [sense(solver.run(motion, speed, sample_rate, steps, samples), motion) for motion, samples in stretches]
+    def signals(steps: int) -> list[Array]:
+        runs = ((solver.run(motion, speed, sample_rate, steps, samples), motion) for motion, samples in stretches)
+        return [sense(outputs, motion)[:, lead:] for outputs, motion in runs]
 
-    def error(index: int, finer: int) -> float:
+    def error(steps: int, finer: int) -> float:
         worst = max(
             np.max(np.square(ours - theirs).sum(axis=1) / (np.square(theirs).sum(axis=1) + 1e-30))
-            for ours, theirs in zip(signals(index), signals(finer), strict=True)
+            for ours, theirs in zip(signals(steps), signals(finer), strict=True)
         )
         return math.sqrt(worst) if math.isfinite(worst) else math.inf
 
-    least = _STEPS_PER_CYCLE * max(orders) * max(stretch_speeds) / sample_rate
-    index = next(i for i in count() if _rung(i) >= max(least, fastest / 3) and solver.can_step(sample_rate, _rung(i)))
+    steps, finer = (
+        _rung(max(_STEPS_PER_CYCLE * max(orders) * max(stretch_speeds) / sample_rate, fastest / _COARSEST)),
+        0,
+    )
+    while not solver.can_step(sample_rate, steps):
+        steps = _rung(steps + 1)
     while True:
-        found, angle = error(index, index + 2), fastest / _rung(index)
-        if found <= _TOLERANCE:
-            found = max(found, error(index, index + 3))
+        if finer < _FINER * steps:
+            finer = _rung((_FINER + 1) * steps + 1)
+        found, angle = error(steps, finer), fastest / steps
         if found <= _TOLERANCE or angle <= _FINEST or (angle <= _RESOLVED and _DIVERGED < found < math.inf):
-            return Step(_rung(index), found)
-        index += 1
+            return Step(steps, found)
+        steps = _rung(steps * min(math.sqrt(found / _TOLERANCE), 2))  # the method is of second order

@@ -16,33 +16,31 @@ from geartwin.simulation.dynamics.lanes import WIDTH, aligned
 from geartwin.simulation.dynamics.structure import Modes, Structure
 
 _LAGS = np.arange(WIDTH)[None, :] - np.arange(WIDTH)[:, None]  # [step of the force, step of the response]
-_LARGEST_OWN_RESPONSE = 0.75  # t₀ k̄; at 1 the step is too long to tell the mesh's spring from a rigid link
+_LARGEST_OWN_RESPONSE = 0.9  # t₀ k̄; at 1 the step is too long to tell the mesh's spring from a rigid link
 
 
 @dataclass(frozen=True, eq=False)
 class Stepper:
     """All that the kernel needs of the structure at one step.
 
-    `free` takes the state to each approach and output over the block; `drive` takes the block's forces to the next
-    state and the outputs; `decay` moves the state on by a block; `ringing[port, mesh]` is an approach's response to one
-    step of force, after 16 zeros. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
+    `free` takes the state to each output and approach over the block; `drive[step, mesh]` takes that mesh's four forces
+    to the next state and the outputs, and `pushes[force, step]` an applied force to these and the approaches; `decay`
+    moves the state on by a block; `ringing[mesh, other, port]` is the other mesh's approach, from its next step on, after
+    one step of force. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
     """
 
     free: Array
     drive: Array
     decay: Array
     ringing: Array
+    pushes: Array
     filters: Array
     own_response: Array
 
 
-def _in_pairs(matrix: Array) -> Array:
-    """(inputs, results) in the order that the kernel's product reads."""
-    inputs, results = matrix.shape
-    padded = np.zeros((-(-inputs // 4) * 4, -(-results // (2 * WIDTH)), 2, WIDTH), np.float32)
-    padded.reshape(len(padded), -1)[:inputs, :results] = matrix
-    packed = aligned(padded.shape[1], len(padded), 2, WIDTH)
-    packed[:] = padded.transpose(1, 0, 2, 3)
+def _packed(values: Array) -> Array:
+    packed = aligned(*values.shape)
+    packed[:] = values
     return packed
 
 
@@ -90,38 +88,44 @@ def make_stepper(
     late = taps[0, :meshes, :inputs] * (np.arange(inputs) > PORTS * np.arange(meshes)[:, None])
     taps[1, :meshes, :inputs] += late
 
-    count = len(modes.poles)
-    state = np.zeros((-(-count // 8) * WIDTH + inputs, len(seen), WIDTH))
-    state[0 : 2 * count : 2], state[1 : 2 * count : 2] = free.real.T, -free.imag.T
-    state[-inputs:, :meshes, 0] = late.T
-    width = len(state) - inputs
-    drive = np.zeros((WIDTH, len(ports), width + WIDTH * len(outputs)))
-    drive[:, :, : 2 * count] = (powers[WIDTH - 1 :: -1, None, :] * kicks).view(float)
-    within = taps[np.maximum(_LAGS, 0), meshes:] * (_LAGS >= 0)[:, :, None, None]
-    drive[:, :, width:] = within.transpose(0, 3, 2, 1).reshape(WIDTH, len(ports), -1)
-    by_step, by_force = drive[:, :inputs], drive[:, inputs:].transpose(1, 0, 2)
+    # From here on, what is seen is in the kernel's order: the outputs, then the approaches.
+    count, order = len(modes.poles), np.roll(np.arange(len(seen)), -meshes)
+    width = -(-count // 8) * WIDTH
+    state = np.zeros((len(seen), width + inputs, WIDTH))
+    state[:, 0 : 2 * count : 2], state[:, 1 : 2 * count : 2] = (
+        free.real.transpose(1, 2, 0),
+        -free.imag.transpose(1, 2, 0),
+    )
+    state[:meshes, width:, 0] = late
+    sums = np.zeros((WIDTH, len(ports), width + WIDTH * len(seen)), np.float32)  # step of the force, port, sum
+    sums[:, :, : 2 * count] = (powers[WIDTH - 1 :: -1, None, :] * kicks).view(float)
+    within = np.concatenate([taps[:, order], np.zeros_like(taps)]).astype(np.float32)[_LAGS]
+    sums[:, :, width:] = within.transpose(0, 3, 2, 1).reshape(WIDTH, len(ports), -1)
+    drive = sums[:, :inputs, : -WIDTH * meshes].reshape(WIDTH, meshes, PORTS, -1, WIDTH)
 
-    decay, ringing = aligned(2, width), aligned(len(ports), meshes, 2 * WIDTH)
+    decay = aligned(2, width)
     decay[0, : 2 * count] = np.repeat(powers[WIDTH].real, 2)
     decay[1, : 2 * count] = np.outer(powers[WIDTH].imag, [-1, 1]).ravel()
-    ringing[:, :, WIDTH:] = taps[:, :meshes].T
+    ringing = taps[:, :meshes, :inputs].reshape(WIDTH, meshes, meshes, PORTS).transpose(2, 1, 3, 0)
+    solved = np.tri(meshes, dtype=bool)[:, :, None, None]
     return Stepper(
-        free=_in_pairs(state.reshape(len(state), -1)),
-        drive=_in_pairs(np.concatenate([part.reshape(-1, drive.shape[2]) for part in (by_step, by_force)])),
+        free=_packed(state[order]),
+        drive=_packed(drive.transpose(0, 1, 3, 2, 4)),
         decay=decay,
-        ringing=ringing,
+        ringing=_packed(np.where(solved, np.roll(ringing, -1, axis=3), ringing)),
+        pushes=_packed(sums[:, inputs:].transpose(1, 0, 2)),
         filters=_filters(len(structure.sensors), direct, sample_rate, steps_per_sample),
         own_response=own_response,
     )
 
 
 def _filters(sensors: int, direct: list[int | None], sample_rate: float, steps_per_sample: int) -> Array:
-    """A force is averaged over the step once. A motion is driven by such a force and averaged again."""
+    """A force is averaged over the step once. A motion is averaged too, and driven by that force held for a step."""
     rows = [
-        decimating_taps(steps_per_sample, 2 if mesh is None else 1, output < sensors)
+        decimating_taps(steps_per_sample, 3 if mesh is None else 1, output < sensors)
         * (sample_rate if output < sensors else 1)
         for output, mesh in enumerate(direct)
     ]
-    filters = aligned(len(rows), -(-len(rows[0]) // (2 * WIDTH)) * 2 * WIDTH)
+    filters = aligned(len(rows), -(-len(rows[0]) // WIDTH) * WIDTH)
     filters[:, : len(rows[0])] = rows
     return filters

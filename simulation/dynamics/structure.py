@@ -19,7 +19,7 @@ from geartwin.simulation.dynamics.planetary import PlanetarySet
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    """Damped modes, one of each conjugate pair: ẋ = `poles` x + `inputs` f, q = Re(`shapes` x), q̇ = Re(`shapes` `poles` x)."""
+    """Damped modes, one of each conjugate pair: ẋ = `poles` x + `inputs` f, and q = Re(`shapes` x)."""
 
     poles: Array
     shapes: Array
