@@ -33,7 +33,7 @@ class Step:
 
 
 def _rung(least: float) -> int:
-    """The first of 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, … that is so large. Few values, so that matrices are shared."""
+    """The first of 2, 3, …, 8, 10, 12, 14, 16, 20, … that is so large. They are few, so that matrices are shared."""
     unit = 2 ** max(math.floor(math.log2(max(least, 2))) - 2, 0)
     return unit * math.ceil(max(least, 2) / unit)
 

@@ -25,8 +25,8 @@ class Stepper:
 
     `free` takes the state to each output and approach over the block; `drive[step, mesh]` takes that mesh's four forces
     to the next state and the outputs, and `pushes[force, step]` an applied force to these and the approaches; `decay`
-    moves the state on by a block; `ringing[mesh, other, port]` is the other mesh's approach, from its next step on, after
-    one step of force. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
+    moves the state on by a block; `ringing[mesh, other, port]` is the other mesh's approach, from its next step on,
+    after one step of force. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
     """
 
     free: Array

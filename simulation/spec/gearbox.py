@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec import limits
@@ -184,6 +184,14 @@ class Gearbox(Spec):
             remedy = suggest(torque, loads) if loads else 'Write a torque such as "40 N*m", or calibrate it first.'
             raise InputError(f'the gearbox has no load named "{torque}". {remedy}')
         return loads[torque]
+
+    @field_validator("stages")
+    @classmethod
+    def _number_stages(cls, stages: tuple[AnyStage, ...]) -> tuple[AnyStage, ...]:
+        return tuple(
+            stage if "name" in stage.model_fields_set else stage.model_copy(update={"name": f"stage_{number}"})
+            for number, stage in enumerate(stages, 1)
+        )
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

@@ -82,6 +82,12 @@ class Scenario(Spec):
         """Channels and samples of one recording."""
         return len(self.gearbox.accelerometers), self.recording.samples
 
+    def with_seed(self, seed: int | None) -> Self:
+        """The same with another seed; None keeps its own."""
+        if seed is not None and not 0 <= seed < 2**63:
+            raise InputError(f"The seed is {seed}, but it must be from 0 to 2^63 − 1.")
+        return self if seed is None else self.model_copy(update={"seed": seed})
+
     def check_size(self, recordings: int) -> None:
         """Refuse more recordings, or more bytes, than the limits allow."""
         size = 4.0 * recordings * math.prod(self.signal_shape) * (self.store == "signals")

@@ -50,8 +50,8 @@ class Gear(Spec):
 class Stage(Spec):
     """What all stages have."""
 
-    name: Name
-    """How results refer to it."""
+    name: Name = "stage"
+    """How results refer to it. Default: stage_1, stage_2, …"""
     module: Annotated[float, Quantity("m", "mm", 5e-5, 0.1)] | None = None
     """Normal module. Needed to simulate; analysis needs only tooth counts."""
     face_width: Annotated[float, Quantity("m", "mm", 5e-4, 2.0)] | None = None

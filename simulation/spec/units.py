@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from tokenize import TokenError
 from typing import Any
 
+HOUR = 3600.0  # s
 STANDARD_GRAVITY = 9.80665  # m/s², by definition
 
 # pint's own table takes g for grams and a radian for 1, so 30 Hz would pass as 30 rad/s. Here angle is a dimension.
