@@ -13,3 +13,6 @@ from .indicators import indicator_table as indicator_table
 from .indicators import indicator_values as indicator_values
 from .timefrequency import morlet_scalogram as morlet_scalogram
 from .timefrequency import stft as stft
+from .comparison import Comparison as Comparison
+from .evaluation import evaluate as evaluate
+from .scores import score as score

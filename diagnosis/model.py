@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 from geartwin.diagnosis.examples import Examples
@@ -23,8 +23,8 @@ class Training:
     """
 
     gearbox: Gearbox
-    measured: Examples = Examples()
-    synthetic: Examples = Examples()
+    measured: Examples = field(default_factory=Examples)
+    synthetic: Examples = field(default_factory=Examples)
     seed: int = 0
     false_alarm_rate: float = 0.01
     workers: Workers = None

@@ -15,7 +15,24 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "twin"
 METHODS = {
-    "rms-kurtosis": "geartwin.diagnosis.methods.rms_kurtosis:RmsKurtosis",
+    "rms-kurtosis": "geartwin.diagnosis.methods.baselines:RmsKurtosis",
+    "order-spectrum": "geartwin.diagnosis.methods.baselines:OrderSpectrum",
+    "mm-gar": "geartwin.diagnosis.methods.mm_gar:MmGar",
+    "autoencoder-cnn": "geartwin.diagnosis.methods.deep:AutoencoderCnn",
+    "platform": "geartwin.diagnosis.methods.platform:Platform",
+    "whitened": "geartwin.diagnosis.methods.health_index:Whitened",
+    "turn-autoencoder": "geartwin.diagnosis.methods.health_index:TurnAutoencoder",
+    "handcrafted": "geartwin.diagnosis.methods.latent:Handcrafted",
+    "vae-1d": "geartwin.diagnosis.methods.latent:Vae1d",
+    "vae-matrix": "geartwin.diagnosis.methods.latent:VaeMatrix",
+    "vae-scalogram": "geartwin.diagnosis.methods.latent:VaeScalogram",
+    "ae-1d": "geartwin.diagnosis.methods.latent:Ae1d",
+    "ae-matrix": "geartwin.diagnosis.methods.latent:AeMatrix",
+    "ae-scalogram": "geartwin.diagnosis.methods.latent:AeScalogram",
+    "cnn-1d": "geartwin.diagnosis.methods.convolutional:Cnn1d",
+    "cnn-matrix": "geartwin.diagnosis.methods.convolutional:CnnMatrix",
+    "cnn-scalogram": "geartwin.diagnosis.methods.convolutional:CnnScalogram",
+    "mixnet": "geartwin.diagnosis.methods.convolutional:MixNet",
 }
 """Each name's `Model`, as module:class."""
 

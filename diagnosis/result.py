@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 HEALTHY, FAULTY, UNKNOWN = "healthy", "faulty", "unknown"
 
 
+def verdict_of(kind: str, gear: str | None) -> str:
+    """Such as "healthy", "crack on wheel" or "unknown"."""
+    return f"{kind} on {gear}" if gear else kind
+
+
 @dataclass(frozen=True)
 class Diagnosis:
     """The verdict on one recording. What a method cannot tell is None or empty."""
 
     state: str
-    """ "healthy" or "faulty"."""
+    """One of healthy and faulty; unknown only for a case that was trained by its name, with no label."""
     score: float
     """Grows with the departure from health, on the method's own scale. It ranks recordings for a ROC curve."""
     gear: str | None = None
@@ -39,7 +44,7 @@ class Diagnosis:
     @property
     def verdict(self) -> str:
         """Such as "healthy", "crack on wheel" or "unknown"."""
-        return f"{self.kind} on {self.gear}" if self.gear else self.kind
+        return verdict_of(self.kind, self.gear)
 
     def __repr__(self) -> str:
         parts = ["abnormal, of no known kind" if self.verdict == UNKNOWN else self.verdict]

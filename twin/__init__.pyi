@@ -10,3 +10,4 @@ from .export_folder import export_recordings as export_recordings
 from .recordings import Recordings as Recordings
 from .recordings import read_recordings as read_recordings
 from .recordings import read_truth as read_truth
+from .evaluation import evaluate as evaluate

@@ -1,0 +1,155 @@
+"""Diagnosis methods compared on equal terms: the same recordings, folds and seeds."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from geartwin.diagnosis.comparison import Comparison, MethodResult, Run
+from geartwin.diagnosis.examples import Examples
+from geartwin.diagnosis.model import Training
+from geartwin.diagnosis.registry import DEFAULT_METHOD, model_type
+from geartwin.diagnosis.result import Diagnosis
+from geartwin.diagnosis.scores import commonest_answer, score
+from geartwin.diagnosis.splits import Fold, make_folds, strictest_split
+from geartwin.simulation.aliases import Progress, no_progress
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.recording import Recording
+from geartwin.simulation.spec.gearbox import Gearbox
+
+_HELD_SAMPLES = 1 << 27  # 1 GB of signals stays in memory; the rest is read anew for each fold
+
+
+def evaluate(
+    gearbox: Gearbox,
+    examples: Examples,
+    methods: Sequence[str] = (DEFAULT_METHOD,),
+    *,
+    split: str | None = None,
+    folds: int = 5,
+    test: Examples | None = None,
+    synthetic: Examples | None = None,
+    seeds: Sequence[int] = (0,),
+    healthy_only: bool = False,
+    shuffle_labels: bool = False,
+    false_alarm_rate: float = 0.01,
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    workers: Workers = None,
+    progress: Progress = no_progress,
+    clock: Callable[[], float] = time.perf_counter,
+) -> Comparison:
+    """Cross-validate methods on `examples`, or train on all of them and answer `test`.
+
+    `synthetic` recordings join every training set and are never tested. `healthy_only` keeps the faulty ones of
+    `examples` out of training. `shuffle_labels` deals the labels out at random first, which must score chance.
+    `settings` holds each method's own, by its name. A method that cannot learn from the data is reported as refused.
+    """
+    methods = list(dict.fromkeys(methods))
+    for method in methods:
+        model_type(method)
+    if not (methods and seeds and len(examples if test is None else test)):
+        raise InputError("An evaluation takes at least one method, one seed and one recording to test.")
+    if test is not None and split is not None:
+        raise InputError("Give recordings to test, or a way to split, not both.")
+    everything = examples + (test or Examples())
+    for fault in (fault for truth in everything.truths for fault in truth.all_faults):
+        gearbox.check_gear(fault.gear, ())
+    everything, outlines = _read_once(everything, progress)
+    split = "test" if test is not None else split or strictest_split(outlines)
+    base = Training(gearbox, synthetic=synthetic or Examples(), false_alarm_rate=false_alarm_rate)
+
+    trials: list[_Trial] = []
+    for seed in seeds:
+        truths = everything.truths
+        if shuffle_labels:
+            truths = [truths[index] for index in np.random.default_rng(seed).permutation(len(truths))]
+        given = [Fold(*np.split(np.arange(len(truths)), [len(examples)]))]
+        for fold in given if test is not None else make_folds(Examples(outlines, truths), split, folds, seed):
+            measured, tested = (Examples(everything.recordings, truths).take(side) for side in (fold.train, fold.test))
+            training = replace(base, measured=measured.healthy() if healthy_only else measured, seed=seed)
+            trials.append(_Trial(_without_cases_of(tested, training) if split == "fault" else training, tested))
+
+    results, refusals = {}, {}
+    for method in methods:
+        answers: list[_Answers] = []
+        try:
+            for answer in _run_all(trials, method, (settings or {}).get(method, {}), workers, clock):
+                answers.append(answer)
+                progress(method, len(answers), len(trials))
+        except InputError as error:
+            refusals[method] = str(error)
+        else:
+            results[method] = _result(trials, answers, everything)
+    if not results:
+        raise InputError("\n".join(f"{method}: {reason}" for method, reason in refusals.items()))
+    tested_truths = [truth for trial in trials if trial.training.seed == seeds[0] for truth in trial.tested.truths]
+    chance = commonest_answer(tested_truths, gearbox, everything.truths)
+    return Comparison(split, len(trials) // len(seeds), len(tested_truths), results, refusals, chance)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    training: Training
+    tested: Examples
+
+
+@dataclass(frozen=True)
+class _Answers:
+    diagnoses: list[Diagnosis]
+    train_seconds: float
+    answer_seconds: float
+
+
+def _read_once(examples: Examples, progress: Progress) -> tuple[Examples, list[Recording]]:
+    """The examples with as many in memory as fit, and each recording without its signals, to split by."""
+    held, outlines, samples = [], [], 0
+    for recording in examples.recordings:
+        outlines.append(recording.replace(signals=np.empty((len(recording.channels), 0))))
+        samples += recording.samples * len(recording.channels)
+        if samples <= _HELD_SAMPLES:
+            held.append(recording.replace(signals=recording.signals))
+        progress("Reading", len(outlines), len(examples))
+    return Examples(held, examples.truths[: len(held)]) + examples.take(range(len(held), len(examples))), outlines
+
+
+def _without_cases_of(tested: Examples, training: Training) -> Training:
+    unseen, synthetic = {truth.case for truth in tested.truths}, training.synthetic
+    kept = (index for index, truth in enumerate(synthetic.truths) if truth.case not in unseen)
+    return replace(training, synthetic=synthetic.take(kept))
+
+
+def _run_all(
+    trials: list[_Trial], method: str, settings: Mapping[str, Any], workers: Workers, clock: Callable[[], float]
+) -> Iterator[_Answers]:
+    """A cluster shares out the trials. Local threads share each trial's work, so that its times are its own."""
+    if workers is None or isinstance(workers, int):
+        return map(partial(_run, method, settings, workers, clock), trials)
+    return parallel_map(partial(_run, method, settings, 1, clock), trials, workers)
+
+
+def _run(
+    method: str, settings: Mapping[str, Any], workers: Workers, clock: Callable[[], float], trial: _Trial
+) -> _Answers:
+    start = clock()
+    model = model_type(method).train(replace(trial.training, workers=workers), **settings)
+    trained = clock()
+    diagnoses = model.diagnose_all(trial.tested.recordings, workers)
+    return _Answers(diagnoses, trained - start, clock() - trained)
+
+
+def _result(trials: list[_Trial], answers: list[_Answers], everything: Examples) -> MethodResult:
+    runs = []
+    for seed in dict.fromkeys(trial.training.seed for trial in trials):
+        pairs = [(trial, answer) for trial, answer in zip(trials, answers, strict=True) if trial.training.seed == seed]
+        truths = tuple(truth for trial, _ in pairs for truth in trial.tested.truths)
+        diagnoses = tuple(diagnosis for _, answer in pairs for diagnosis in answer.diagnoses)
+        runs.append(
+            Run(seed, truths, diagnoses, score(truths, diagnoses, trials[0].training.gearbox, everything.truths))
+        )
+    # Medians, because the first trial also pays for imports and compilation.
+    seconds = np.median([(each.train_seconds, each.answer_seconds / len(each.diagnoses)) for each in answers], axis=0)
+    return MethodResult(tuple(runs), *seconds.tolist())

@@ -1,0 +1,46 @@
+"""Networks that classify windows directly: MixNet on spectrograms, and the pitting study's CNNs on single turns."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from geartwin.diagnosis.methods import views
+from geartwin.diagnosis.methods.windowed import Windowed
+from geartwin.diagnosis.model import Training
+from geartwin.diagnosis.networks.network import Network, Schedule, require_torch
+from geartwin.simulation.aliases import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Convolutional(Windowed):
+    """One network, from a window to its class."""
+
+    architecture: ClassVar[str]
+    network: Network
+
+    @classmethod
+    def train(cls, training: Training, windows: int = 4000, epochs: int = 15) -> Self:
+        require_torch()
+        scope, cases, cut = cls.prepare(training, windows)
+        network = Network.fit(
+            cls.architecture, cut.inputs, cut.labels, cut.held_out, len(cases), Schedule(epochs), training.seed
+        )
+        return cls(scope, cases, cut.calibration(network(cut.inputs[cut.held_out])), network)
+
+    def scores(self, windows: Array) -> Array:
+        return self.network(windows)
+
+
+class MixNet(Convolutional):
+    view, architecture = views.spectrograms, "MixNet"
+
+
+class Cnn1d(Convolutional):
+    view, architecture = views.turns, "turn CNN"
+
+
+class CnnMatrix(Convolutional):
+    view, architecture = views.data_matrices, "LeNet"
+
+
+class CnnScalogram(Convolutional):
+    view, architecture = views.scalograms, "LeNet"

@@ -1,0 +1,115 @@
+"""Mahalanobis distances to stored examples, with the covariance that recordings really have."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.errors import InputError
+
+FEWEST_HEALTHY = 3
+_SCATTER_FLOOR = 0.03  # of a log amplitude, about 0.25 dB: no sensor repeats better, whatever a few recordings show
+_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """Examples of several classes, whitened by their pooled scatter within the classes.
+
+    The covariance is S R S. S holds each feature's standard deviation, and R is their correlation, shrunk towards the
+    identity (Ledoit and Wolf 2004). R^−½ is kept as 1 + axesᵀ · gains · axes, which needs no features × features array.
+    """
+
+    mean: Array = field(repr=False)
+    scale: Array = field(repr=False)
+    axes: Array = field(repr=False)
+    gains: Array = field(repr=False)
+    examples: Array = field(repr=False)
+    labels: Array = field(repr=False)
+
+    @classmethod
+    def fit(cls, features: Array, labels: Array) -> Self:
+        """From examples × logarithmic features, and each one's class."""
+        from sklearn.covariance import ledoit_wolf_shrinkage
+
+        present, members = np.unique(labels, return_inverse=True)
+        scatter = features - np.array([features[labels == label].mean(axis=0) for label in present])[members]
+        freedom = max(len(features) - len(present), 1)
+        scale = np.sqrt(np.sum(scatter**2, axis=0) / freedom + _SCATTER_FLOOR**2)
+        scatter = scatter / scale
+        shrinkage = float(np.clip(ledoit_wolf_shrinkage(scatter, assume_centered=True), 0.05, 1))
+        variances, axes = _principal_axes(scatter / np.sqrt(freedom))
+        gains = 1 / np.sqrt(1 + variances * (1 - shrinkage) / shrinkage) - 1
+        parts = features.mean(axis=0), scale * np.sqrt(shrinkage), axes.astype(np.float32), gains.astype(np.float32)
+        return cls(*parts, _whiten(features, *parts), labels)
+
+    def distances(self, features: Array, classes: int) -> Array:
+        """Recordings × classes: to each class's nearest example, per feature (RMS). Infinite where it has none."""
+        points = _whiten(features, self.mean, self.scale, self.axes, self.gains)
+        squares = np.sum(points**2, axis=1)[:, None] - 2 * points @ self.examples.T
+        squares += np.einsum("ij,ij->i", self.examples, self.examples)
+        least = [squares[:, self.labels == label].min(axis=1, initial=np.inf) for label in range(classes)]
+        return np.sqrt(np.maximum(np.array(least, float).T, 1e-6) / features.shape[1])
+
+
+def held_out_distances(features: Array, labels: Array, measured: int) -> Array:
+    """`distances` of the first `measured` examples, each from a fit without it."""
+    classes, distances = labels.max() + 1, np.empty((measured, labels.max() + 1))
+    for left_out in _folds(labels[: len(distances)]):
+        rest = Nearest.fit(np.delete(features, left_out, axis=0), np.delete(labels, left_out))
+        distances[left_out] = rest.distances(features[left_out], classes)
+    return distances
+
+
+def alarm_threshold(scores: Array, false_alarm_rate: float) -> float:
+    """What a new healthy score passes at this rate, if scores are lognormal: Student's prediction limit."""
+    logs, count = np.log(scores), len(scores)
+    margin = -stdtrit(count - 1, false_alarm_rate) * np.sqrt(1 + 1 / count)
+    return float(np.exp(logs.mean() + margin * logs.std(ddof=1)))
+
+
+def threshold_examples(healthy: int, measured: int) -> int:
+    """How many of the healthy examples set the threshold: the measured ones, which come first, if there are enough."""
+    if healthy < FEWEST_HEALTHY:
+        raise InputError(f"A threshold takes {FEWEST_HEALTHY} healthy recordings or more, not {healthy}. Add some.")
+    return measured if measured >= FEWEST_HEALTHY else healthy
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """The distance to the nearest healthy example, over its threshold."""
+
+    healthy: Nearest
+    threshold: float
+
+    @classmethod
+    def fit(cls, features: Array, measured: int, false_alarm_rate: float) -> Self:
+        """From healthy examples × features, of which the first `measured` are the machine's own."""
+        labels = np.zeros(len(features), int)
+        scores = held_out_distances(features, labels, threshold_examples(len(features), measured))
+        return cls(Nearest.fit(features, labels), alarm_threshold(scores[:, 0], false_alarm_rate))
+
+    def __call__(self, features: Array) -> float:
+        """Of one recording's features; above 1 is an alarm."""
+        return float(self.healthy.distances(features[None], 1)[0, 0] / self.threshold)
+
+
+def _whiten(features: Array, mean: Array, scale: Array, axes: Array, gains: Array) -> Array:
+    scaled = ((features - mean) / scale).astype(np.float32)
+    return scaled + (scaled @ axes.T * gains) @ axes
+
+
+def _principal_axes(rows: Array) -> tuple[Array, Array]:
+    """Eigenvalues and eigenvectors (as rows) of rowsᵀ rows, from the smaller of the two Gram matrices."""
+    wide = len(rows) < rows.shape[1]
+    variances, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    variances, vectors = variances[variances > 1e-6], vectors.T[variances > 1e-6]
+    return variances, vectors @ rows / np.sqrt(variances)[:, None] if wide else vectors
+
+
+def _folds(labels: Array) -> Iterator[Array]:
+    order = np.argsort(labels, kind="stable")
+    return (order[start::_FOLDS] for start in range(min(_FOLDS, len(order))))

@@ -1,0 +1,105 @@
+"""What a model was trained on: which channels, speeds and torques, and the angle grid that all recordings fill."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from geartwin.diagnosis.model import Training
+from geartwin.diagnosis.splits import SAME_CONDITION
+from geartwin.identification.angle import shaft_angle
+from geartwin.identification.resampling import PASSBAND
+from geartwin.identification.tracking import Tracked, track
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.parallel import parallel_map
+from geartwin.simulation.recording import Recording
+from geartwin.simulation.spec.gearbox import Gearbox
+
+MESH_HARMONICS = 4
+_MOST_SAMPLES_PER_REV = 1024  # unless the mesh harmonics need more
+_MOST_TURNS = 32
+_SPARE = 0.7  # of the shortest recording's turns, so that a slower one still fills the grid
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`speeds` in rad/s and `torques` in N·m are the lowest and highest. A segment is `turns` of `samples_per_rev`."""
+
+    gearbox: Gearbox
+    channels: tuple[str, ...]
+    sample_rates: tuple[float, ...]
+    speeds: tuple[float, ...]
+    torques: tuple[float, ...]
+    samples_per_rev: int
+    turns: int
+
+    @classmethod
+    def of(cls, training: Training) -> Self:
+        """Of all its recordings; the channels are those of the first."""
+        gearbox, recordings = training.gearbox, training.examples.recordings
+        if not len(recordings):
+            raise InputError("There are no recordings to train on. Give some.")
+        speeds, torques, rates, grids, turns = zip(
+            *parallel_map(partial(_survey, gearbox), recordings, training.workers), strict=True
+        )
+        widest = max(_MOST_SAMPLES_PER_REV, mesh_samples(gearbox))
+        return cls(
+            gearbox,
+            recordings[0].channels,
+            tuple(sorted(set(rates) - {None})),
+            _span(speeds),
+            _span(torques),
+            max(min(*grids, widest) // 16 * 16, 16),
+            max(min(math.floor(_SPARE * min(turns)), _MOST_TURNS), 1),
+        )
+
+    def admit(self, recording: Recording) -> Recording:
+        """The recording with the trained channels in their order. Channels with none of their names go by position."""
+        names = recording.channels
+        if names == self.channels or (len(names) == len(self.channels) and set(names).isdisjoint(self.channels)):
+            return recording
+        if missing := next((name for name in self.channels if name not in names), None):
+            raise InputError(
+                f'{recording.name} has no channel "{missing}". The method is trained on {", ".join(self.channels)}: '
+                "give the same sensors throughout."
+            )
+        rows = [names.index(name) for name in self.channels]
+        return recording.replace(signals=recording.signals[rows], channels=self.channels)
+
+    def track(self, recording: Recording) -> Tracked:
+        """All whole turns, on the common grid."""
+        return track(self.admit(recording), self.gearbox, self.samples_per_rev)
+
+    def notes(self, recording: Recording) -> tuple[str, ...]:
+        """Says so if the speed or the torque lies outside those trained on."""
+        return tuple(
+            f"the {name}, {value * scale:.4g} {unit}, is outside the {span[0] * scale:.4g} to {span[1] * scale:.4g} "
+            f"{unit} that it was trained on"
+            for name, value, span, scale, unit in (
+                ("speed", recording.speed, self.speeds, 30 / math.pi, "rpm"),
+                ("torque", recording.torque, self.torques, 1, "N·m"),
+            )
+            if span and value is not None and abs(value - np.clip(value, *span)) > SAME_CONDITION * abs(value)
+        )
+
+
+def mesh_samples(gearbox: Gearbox) -> int:
+    """Samples in a turn of the input shaft that hold every mesh's first MESH_HARMONICS, with their sidebands."""
+    return math.ceil((MESH_HARMONICS + 0.5) * max(stage.mesh_order for stage in kinematics(gearbox).stages) / PASSBAND)
+
+
+def _survey(gearbox: Gearbox, recording: Recording) -> tuple[float | None, float | None, float | None, int, float]:
+    """Speed, torque, sample rate, samples per turn and turns."""
+    speed, rate, grid = recording.speed, recording.sample_rate, float(recording.samples_per_rev or 0)
+    if rate is not None:
+        speed = speed or shaft_angle(recording, gearbox).speed
+        grid = 2 * math.pi * rate / speed
+    return speed, recording.torque, rate, math.floor(grid), recording.samples / grid
+
+
+def _span(values: tuple[float | None, ...]) -> tuple[float, ...]:
+    known = [float(value) for value in values if value is not None]
+    return (min(known), max(known)) if known else ()

@@ -1,0 +1,85 @@
+"""`geartwin evaluate`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
+from geartwin.inputs import optional_recordings_argument
+from geartwin.terminal import (
+    FILE,
+    json_option,
+    print_json,
+    print_table,
+    progress_bars,
+    scheduler_option,
+    seed_option,
+    workers_from,
+    workers_option,
+)
+
+if TYPE_CHECKING:
+    from geartwin.simulation.recording import Recording
+
+
+@click.command("evaluate", epilog=f"\b\nMethods:\n{click.wrap_text(', '.join(METHODS))}")
+@click.argument("gearbox", type=FILE)
+@click.option(
+    "-m", "--method", "methods", metavar="M", multiple=True, help=f"May be repeated; or all. Default: {DEFAULT_METHOD}."
+)
+@click.option(
+    "--split",
+    metavar="BY",
+    help="unit, condition, recording, speed, load or fault. Default: the first of these that differs.",
+)
+@click.option("--folds", type=click.IntRange(min=2), default=5, help="At most so many. Default: 5.")
+@click.option("--test", type=FILE, metavar="MANIFEST", help="Train on all recordings, and test on these.")
+@click.option(
+    "--synthetic", type=FILE, metavar="X.h5", multiple=True, help="Simulated or surrogate recordings to train on too."
+)
+@click.option("--healthy-only", is_flag=True, help="Train without the machine's faulty recordings.")
+@click.option("--shuffle-labels", is_flag=True, help="A check for leaks: every method must then score chance.")
+@click.option(
+    "--false-alarm-rate", type=float, default=0.01, help="Per recording, for methods with a threshold. Default: 0.01."
+)
+@click.option("--seeds", type=click.IntRange(1, 1000), default=1, help="Repeat with so many seeds. Default: 1.")
+@click.option("--plot", type=FILE, metavar="X.png", help="Draw accuracies, ROC curves, calibration and confusion.")
+@seed_option
+@workers_option
+@scheduler_option
+@json_option
+@optional_recordings_argument
+def command(
+    gearbox: Path,
+    recordings: "Sequence[Recording] | None",
+    plot: Path | None,
+    as_json: bool,
+    workers: int | None,
+    scheduler: str | None,
+    seed: int | None,
+    seeds: int,
+    **design: Any,
+) -> None:
+    """Score diagnosis methods on labelled recordings, by cross-validation or on --test.
+
+    GEARBOX is a gearbox, a scenario, a twin or a data set. A data set needs no MANIFEST: it is its own.
+    """
+    from geartwin.evaluation import evaluate
+
+    with workers_from(workers, scheduler) as pool, progress_bars() as progress:
+        first = seed or 0
+        comparison = evaluate(
+            gearbox, recordings, seeds=range(first, first + seeds), workers=pool, progress=progress, **design
+        )
+    if as_json:
+        print_json(comparison.to_json())
+    else:
+        print_table(*comparison.table(), title=comparison.title)
+        for method, reason in comparison.refusals.items():
+            click.echo(f"{method} is left out: {reason}")
+    if plot:
+        from geartwin.plots.style import save
+
+        save(comparison.plot(), plot)
