@@ -66,6 +66,8 @@ class Document:
             return self.error(
                 at[:-1], f"{at[-1]} is missing. Add it." if isinstance(at[-1], str) else "too few values."
             )
+        if problem["type"] == "too_short" and not problem["input"]:
+            return self.error(at, "the list is empty. Add to it.")
         if problem["type"] == "union_tag_not_found":
             return self.error(at, "kind is missing. Add it.")
         if problem["type"] == "union_tag_invalid":

@@ -72,6 +72,8 @@ def _explain(path: Path, source: bytes, error: yaml.MarkedYAMLError) -> str:
     opened = error.context_mark.line if error.context_mark else line
     if text.lstrip(" ").startswith("\t"):
         remedy = "Indent with spaces, not tabs."
+    elif "alias" in str(error.context):
+        remedy = 'Put a pattern that starts with * in quotes, as in "*.csv".'
     elif "escape" in str(error.problem) or "hexdecimal" in str(error.problem):
         remedy = "Put text with backslashes in single quotes."
     else:

@@ -1,6 +1,7 @@
 """A manifest: where recordings are, how to read them, and what is known of each."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -223,8 +224,7 @@ class Entry(RecordingKeys):
             return None
         label = self.label or Truth(labelled=False)
         rul = None if self.life is None or self.age is None else self.life - self.age
-        told = {"name": self.case or label.name, "life": self.life, "rul": rul, "censored": self.censored}
-        return Truth(**vars(label) | told)
+        return replace(label, name=self.case or label.name, life=self.life, rul=rul, censored=self.censored)
 
 
 def _file_alone(value: Any) -> Any:

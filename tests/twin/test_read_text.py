@@ -3,6 +3,7 @@
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from geartwin import InputError, read_recordings
@@ -34,7 +35,7 @@ SAME = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
     "blanks": CLEAN.replace(",", "  "),
-    "title": "Rig 2, test 14\n\nOperator,Ann\nChannels,2\n" + CLEAN,
+    "title": "Rig 2, test 14\n\nChannels,2\nOperator,Ann,day shift\n" + CLEAN,
     "header as a comment": "# " + CLEAN,
     "empty rows": HEADER + "\n" + "".join(ROWS[:9]) + ",,\n\n" + "".join(ROWS[9:]) + ",,\n",
     "CRLF and BOM": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -61,6 +62,22 @@ def test_zipped_text(tmp_path):
         archive.writestr("run.txt", BARE.replace(",", " "))
         archive.writestr("__MACOSX/._run.txt", "")
     np.testing.assert_allclose(read_recordings(tmp_path / "run.zip", sample_rate=1e3, unit="g")[0].signals, G * VALUES)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path, values: pd.DataFrame(values.T).to_csv(path),
+        lambda path, values: pd.DataFrame(values.T, columns=[1, 2]).to_csv(path, index=False),
+        lambda path, values: np.savetxt(path, values),
+        lambda path, values: pd.DataFrame(values).to_csv(path),
+        lambda path, values: pd.DataFrame(values, ["a (g)", "b (g)"]).to_csv(path, sep=";", decimal=",", header=False),
+    ],
+    ids=["pandas", "numbered", "rows", "pandas rows", "named rows"],
+)
+def test_numbered_headings_are_no_samples_and_samples_may_be_in_rows(tmp_path, write):
+    write(tmp_path / "run.csv", values := np.tile(VALUES, 5))
+    np.testing.assert_allclose(read_recordings(tmp_path / "run.csv", sample_rate=1e3, unit="g")[0].signals, G * values)
 
 
 def test_a_windows_file_with_a_superscript_two(save):
@@ -126,6 +143,17 @@ def test_rounded_times_give_the_clocks_rate_and_still_show_a_gap(save, form, sta
         read_recordings(save(timed(times[:15_000] + times[15_200:])))[0]
 
 
+def test_times_in_single_precision_are_no_gap(save):
+    times = (300 + np.arange(3000) / 25600).astype(np.float32).tolist()
+    assert read_recordings(save(timed(times)))[0].sample_rate == 25600
+
+
+def test_samples_that_are_lost_here_and_there_are_not_taken_for_rounding(save):
+    for rate in (1000, 1024):
+        with pytest.raises(InputError, match="has a gap"):
+            read_recordings(save(timed(np.flatnonzero(np.random.default_rng(0).random(3000) > 0.03) / rate)))[0]
+
+
 def test_times_in_whole_seconds_need_a_stated_rate(save):
     path = save(timed(index // 1000 for index in range(4500)))
     assert read_recordings(path, sample_rate="1 kHz")[0].samples == 4500
@@ -149,6 +177,10 @@ HISTORY = "unit,time,value\nPump é,0,0.5\nPump é,250,0.75\nB,1000,1.5\n"
 def test_a_table_as_users_save_it(save, text):
     table = read_table(save(text))[["unit", "time", "value"]]
     assert table.to_numpy().tolist() == [["Pump é", 0, 0.5], ["Pump é", 250, 0.75], ["B", 1000, 1.5]]
+
+
+def test_a_first_row_of_0_and_1_is_values(save):
+    assert read_table(save("time,value\n0,1\n1,1.5\n2,1.7\n"))["value"].tolist() == [1, 1.5, 1.7]
 
 
 def test_a_table_keeps_its_lines_and_a_first_row_without_a_value(save):

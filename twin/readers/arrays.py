@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from geartwin.readers.channel import COMPLEX, Channel, natural_order
+from geartwin.readers.channel import COMPLEX, MOST_CHANNELS, Channel, held, natural_order
 from geartwin.simulation.aliases import Array
 
 _RATES = ("samplerate", "samplingrate", "fs", "sr", "samplingfrequency", "samplefrequency", "samplefreq", "rate")
 _INTERVALS = ("dt", "sampleinterval", "samplinginterval", "wfincrement")
 _UNITS = ("unit", "units", "unitstring")
 _NAMES = ("channels", "channelnames", "columns", "names")
-_MOST_CHANNELS = 256
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,8 @@ def _fact(facts: Mapping[tuple[str, str], Any], path: str, keys: tuple[str, ...]
 def _columns(path: str, array: Stored, fact: Callable[[tuple[str, ...], int], list[Any]]) -> Iterator[Channel]:
     samples, sides = max(array.shape), _sides(array)
     count = int(np.prod(sides)) // samples
-    if len(sides) > 2 or count > _MOST_CHANNELS:
-        yield Channel(path, 0, array.read, problem=f"has the shape {array.shape}, but channels × samples is needed")
+    if len(sides) > 2 or count > MOST_CHANNELS:
+        yield held(path, np.empty(0), problem=f"has the shape {array.shape}, but channels × samples is needed")
         return
     fields = [name for name in array.dtype.names or () if array.dtype[name].kind in "biuf"]
     picks: list[Any] = fields if array.dtype.names else list(range(count))

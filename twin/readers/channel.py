@@ -16,6 +16,8 @@ from geartwin.simulation.spec.quantities import plain_text
 NOT_TIME = "is a spectrum, not a time signal. Export the time waveform"
 COMPLEX = f"is complex, so it {NOT_TIME}"
 
+MOST_CHANNELS = 256
+
 _BRACKETED_UNIT = re.compile(r"(.*?)\s*[(\[（](.+)[)\]）]")
 _TRAILING_UNIT = re.compile(r"(.+?)(?:_| in | ?/ ?| )(s|sec|ms|us|h|min|g|m/s\^?2|m/s²|m?V|Hz|rpm|RPM|Nm)")
 

@@ -1,19 +1,22 @@
 """Delimited text, plain or zipped."""
 
 import re
+from dataclasses import replace
+from io import StringIO
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
-from geartwin.readers.channel import Channel, held, name_and_unit
-from geartwin.readers.layout import MISSING, Layout, find_layout, open_text
+from geartwin.readers.channel import MOST_CHANNELS, Channel, held, name_and_unit
+from geartwin.readers.layout import MISSING, Layout, find_layout, open_text, split_rows
 from geartwin.readers.table import to_number
 from geartwin.readers.timebase import is_time, is_time_name
 from geartwin.simulation.errors import InputError
 
 if TYPE_CHECKING:
-    from pandas import Series
+    from pandas import DataFrame, Series
 
 _DIRECTED = re.compile(r"[ _]h$|[(\[][hxyz][)\]]$", re.IGNORECASE)
 _DIRECTIONS = tuple("hvaxyzrtHVAXYZRT")
@@ -25,37 +28,55 @@ _RATE_IN_TITLE = re.compile(
 
 
 def read(path: Path, decimal: str | None = None) -> list[Channel]:
-    """One channel per column. A header gives names and units, and a title may give the sample rate."""
-    import pandas as pd
+    """One channel per column, or per row if the rows are too long to be anything else.
 
+    A header gives names and units, and a title may give the sample rate.
+    """
     with open_text(path, errors="replace") as text:
         layout = find_layout(text, decimal)
         text.seek(0)
         for _ in range(layout.skip):
             text.readline()
-        try:
-            table = pd.read_csv(
-                text,
-                sep=layout.delimiter or r"\s+",
-                decimal=layout.decimal,
-                header=None,
-                na_values=MISSING,
-                skipinitialspace=True,
-                low_memory=False,
-            )
-        except pd.errors.ParserError as error:
-            place = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + layout.skip), str(error).split(": ")[-1])
-            raise InputError(f"its rows differ in length ({place.strip()}). Mend that line.") from None
+        table, layout = _turned(text, layout) if layout.width > MOST_CHANNELS else (_parsed(text, layout), layout)
     rows = np.flatnonzero(table.notna().any(axis="columns"))
     table = table.iloc[rows]
     headings = _headings(layout, table.shape[1])
-    channels = [_channel(table[index], *headings[index], layout) for index in table]
+    channels = [_channel(table[index], name, unit, layout) for index, (name, unit) in enumerate(headings)]
     if len(gaps := np.flatnonzero(np.diff(rows) > 1)) and not any(map(is_time, channels)):
         raise InputError(
             f"row {rows[gaps[0]] + 2} of the values is empty or NaN in every column. If it is only spacing, delete it. "
             "If samples were lost there, keep the part before or after it."
         )
     return channels
+
+
+def _parsed(text: IO[str], layout: Layout) -> "DataFrame":
+    import pandas as pd
+
+    try:
+        return pd.read_csv(
+            text,
+            sep=layout.delimiter or r"\s+",
+            decimal=layout.decimal,
+            header=None,
+            na_values=MISSING,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        place = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + layout.skip), str(error).split(": ")[-1])
+        raise InputError(f"its rows differ in length ({place.strip()}). Mend that line.") from None
+
+
+def _turned(text: IO[str], layout: Layout) -> tuple["DataFrame", Layout]:
+    """A file with a channel in each row, which may start with its name, as columns."""
+    rows = list(islice((cells for _, cells in split_rows(text, layout.delimiter) if any(cells)), MOST_CHANNELS + 1))
+    if len(rows) > MOST_CHANNELS:
+        raise InputError(f"it has more than {MOST_CHANNELS} rows and columns. Keep at most that many channels.")
+    named = layout.names[:1] == [""] or to_number(rows[0][0], layout.decimal) is None
+    layout = replace(layout, delimiter="\t", names=[row[0] for row in rows] if named else [], units=[])
+    lines = map("\t".join, zip_longest(*(row[named:] for row in rows), fillvalue=""))
+    return _parsed(StringIO("\n".join(lines)), layout), layout
 
 
 def _headings(layout: Layout, count: int) -> list[tuple[str, str | None]]:

@@ -26,11 +26,15 @@ Row = tuple[int, list[str]]
 
 @dataclass(frozen=True)
 class Layout:
-    """`delimiter` is None for blanks. The values follow `skip` lines; `units` is a second header row."""
+    """`delimiter` is None for blanks. The values follow `skip` lines, in rows that are mostly `width` cells long.
+
+    `units` is a second header row, and `title` is all the text above the values.
+    """
 
     delimiter: str | None
     decimal: str
     skip: int
+    width: int
     names: list[str]
     units: list[str]
     title: str
@@ -55,7 +59,7 @@ def find_layout(text: IO[str], decimal: str | None = None, heading: str | None =
     """From the first lines. A `heading` that is known to be there marks the header row."""
     head = list(islice(text, _LINES_SEEN))
     if any("\0" in line for line in head):
-        raise InputError("it is not UTF-8 text. Save it as CSV in UTF-8, or give it the ending of its format.")
+        raise InputError("it is not UTF-8 text. Unpack it, save it as CSV in UTF-8, or give it its format's ending.")
     unbroken = re.sub(r'(?<=[,;\t|])"[^"]*"', lambda cell: cell[0].replace("\n", " "), "".join(head))
     if not (lines := list(filter(_has_content, unbroken.split("\n")))):
         raise InputError("it is empty.")
@@ -68,7 +72,7 @@ def find_layout(text: IO[str], decimal: str | None = None, heading: str | None =
     width = Counter(map(_filled, body)).most_common(1)[0][0]
     above = [line.lstrip("#% ") for line in head[:skip] if _has_content(line)]  # a header may be a comment
     names, units = _header([cells for line in above[-2:] for _, cells in split_rows([line], delimiter)], width)
-    return Layout(delimiter, decimal or _decimal(body, delimiter), skip, names, units, "".join(head[:skip]))
+    return Layout(delimiter, decimal or _decimal(body, delimiter), skip, width, names, units, "".join(head[:skip]))
 
 
 def split_rows(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
@@ -133,14 +137,14 @@ def _first_values(rows: list[Row], heading: str | None) -> int:
         widths = [sum(map(bool, cells)) for _, cells in rows]
         return 1 + widths.index(max(widths)) if rows else 0
     found = [[cells[index] for index in numeric if index < len(cells)] for _, cells in rows]
-    for position, cells in enumerate(found):
-        filled = [cell for cell in cells if cell]
-        clean = all(NUMBER.fullmatch(cell) or cell in MISSING for cell in filled)
-        if clean and len(filled) > len(numeric) / 2 and not _numbered_header(rows[position][1], later):
-            while position and _is_flawed_row(found[position - 1], len(numeric)):
+    places = range(rows[0][0] == 0 and _numbered_header(rows[0][1], later), len(rows))
+    for position in places:
+        filled = [cell for cell in found[position] if cell]
+        if all(NUMBER.fullmatch(cell) or cell in MISSING for cell in filled) and len(filled) > len(numeric) / 2:
+            while position - 1 in places and _is_flawed_row(found[position - 1], len(numeric)):
                 position -= 1
             return position
-    return next((position for position, cells in enumerate(found) if _is_flawed_row(cells, len(numeric))), len(rows))
+    return next((position for position in places if _is_flawed_row(found[position], len(numeric))), len(rows))
 
 
 def _is_flawed_row(cells: list[str], count: int) -> bool:
@@ -151,9 +155,10 @@ def _is_flawed_row(cells: list[str], count: int) -> bool:
 
 
 def _numbered_header(cells: list[str], later: list[list[str]]) -> bool:
-    """pandas heads unnamed columns 0, 1, 2, which must not pass for a sample."""
+    """pandas heads unnamed columns 0, 1, 2 and people 1, 2, 3, which must not pass for a sample."""
     numbers = [cell for cell in cells if cell]
-    counted = numbers == [str(index) for index in range(len(numbers))] and len(numbers) >= len(cells) - 1
+    first = int(numbers[:2] == ["1", "2"])
+    counted = numbers == [str(first + index) for index in range(len(numbers))] and len(numbers) >= len(cells) - 1
     return counted and all("." in row[-1] or "e" in row[-1] for row in later)
 
 
@@ -170,7 +175,7 @@ def _could_be_unit(cell: str) -> bool:
 
     unit = cell.strip("()[]")
     kinds = ("s", "m/s^2", "V", "rad/s", "N*m", "m", "Pa", "N", "")
-    return unit in ("", "-", "°C") or unit != cell or any(factor(unit, si) for si in kinds)
+    return unit in ("", "-", "°C") or cell[1:-1] == unit or any(factor(unit, si) for si in kinds)
 
 
 def _decimal(body: list[list[str]], delimiter: str | None) -> str:

@@ -112,15 +112,21 @@ def _even_step(time: Channel) -> tuple[float, float]:
         if len(wrong := np.flatnonzero(~(steps >= 0))):
             raise InputError(_uneven(time, times, start, wrong[0], "goes back or is missing"))
         if (spread := np.ptp(steps)) > steps.min() / 4:
-            usual = np.median(steps)
-            excess = np.abs(steps - usual) - usual / 2 - _rounding(steps, usual)
-            if excess[worst := int(np.argmax(excess))] > 0:
-                how = "has a gap" if steps[worst] > usual else "is uneven"
-                raise InputError(_uneven(time, times, start, worst, how))
+            _refuse_gap(time, times, start)
         unevenness = max(unevenness, spread)
     if not (span := time[-1:][0] - time[:1][0]) > 0:
         raise InputError(f'"{time.name}" does not advance. Remove the column and give sample_rate.')
     return span / (time.samples - 1), unevenness / span
+
+
+def _refuse_gap(time: Channel, times: np.ndarray, start: int) -> None:
+    steps = np.diff(times)
+    usual = np.median(steps)
+    rounding, off = _rounding(steps, usual), np.abs(steps - usual)
+    # Rounding errors do not add up, as samples that are lost here and there do.
+    drifts = rounding and np.ptp(times - np.linspace(times[0], times[-1], len(times))) > 2 * rounding + usual
+    if off[worst := int(np.argmax(off))] > usual / 2 + rounding or drifts:
+        raise InputError(_uneven(time, times, start, worst, "has a gap" if steps[worst] > usual else "is uneven"))
 
 
 def _rounding(steps: np.ndarray, usual: float) -> float:
@@ -132,8 +138,9 @@ def _rounding(steps: np.ndarray, usual: float) -> float:
     off = off[off > usual / 4]
     if len(off) < max(len(steps) / 50, 4):
         return 0.0
-    digit = 10.0 ** np.round(np.log10(np.median(off)))
-    return 1.001 * digit if abs(np.median(off) / digit - 1) < 0.01 else 0.0
+    typical = np.median(off)
+    digits = (base ** np.round(np.log(typical) / np.log(base)) for base in (10.0, 2.0))  # text, single precision
+    return 1.001 * float(typical) if any(abs(typical / digit - 1) < 0.01 for digit in digits) else 0.0
 
 
 def _uneven(time: Channel, times: np.ndarray, start: int, index: int, how: str) -> str:
