@@ -16,3 +16,9 @@ from .timefrequency import stft as stft
 from .comparison import Comparison as Comparison
 from .evaluation import evaluate as evaluate
 from .scores import score as score
+from .kurtosis import gear_residuals as gear_residuals
+from .kurtosis import spectral_kurtosis as spectral_kurtosis
+from .kurtosis_adaptation import EffectivenessModel as EffectivenessModel
+from .kurtosis_map import KurtosisDetector as KurtosisDetector
+from .kurtosis_search import Search as Search
+from .kurtosis_search import Trial as Trial
