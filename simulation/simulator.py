@@ -9,7 +9,7 @@ import numpy as np
 from geartwin.simulation.aliases import Array, Seed
 from geartwin.simulation.dynamics.antialias import REACH
 from geartwin.simulation.dynamics.applied import acceleration, shaft_forces
-from geartwin.simulation.dynamics.carrier import at_the_sensors
+from geartwin.simulation.dynamics.carrier import TAIL, at_the_sensors
 from geartwin.simulation.dynamics.motion import Motion, prescribe, profile_mean, profile_values, varies
 from geartwin.simulation.dynamics.sizes import pitch_radius, with_defaults
 from geartwin.simulation.dynamics.solver import Solver
@@ -69,7 +69,7 @@ class Simulator:
         mean_speed, mean_torque = profile_mean(speed, duration), profile_mean(torque, duration)
         solver = self.solver(mean_torque, faults)
         lead = math.ceil(solver.settling_time * rate)
-        samples, start = lead + acquisition.samples, (lead + REACH) / rate
+        samples, start = lead + acquisition.samples + TAIL * bool(self.structure.planetary), (lead + REACH) / rate
         length = (samples + 3 * REACH) / rate
         motion = prescribe(speed, acquisition.wander, rng.random() * self._period, start, duration, length, rng)
 

@@ -40,7 +40,7 @@ def mesh_tables(gearbox: Gearbox, structure: Structure, torque: float, faults: H
         force = float(f"{torque * structure.forces_per_torque[alike].mean():.9g}")  # the same for any housing
         if mesh.pair is None:
             stage: Any = gearbox.stages[mesh.stage]
-            tables.append(_bevel_table(mesh.stiffness, stage.transmission_error, force))
+            tables.append(plain_table(mesh.stiffness, stage.transmission_error, force))
         else:
             force = max(force, _LEAST_REFERENCE_LOAD * mesh.pair.face_width)
             tables.append(
@@ -49,7 +49,8 @@ def mesh_tables(gearbox: Gearbox, structure: Structure, torque: float, faults: H
     return tuple(tables)
 
 
-def _bevel_table(stiffness: float, error: float, force: float) -> MeshTable:
+def plain_table(stiffness: float, error: float, force: float) -> MeshTable:
+    """Of a mesh with a constant stiffness and a sine of transmission error, as a bevel pair is given."""
     cycle = np.zeros((_BEVEL_CELLS, COLUMNS))
     gap = error * np.sin(2 * np.pi * np.arange(_BEVEL_CELLS) / _BEVEL_CELLS)
     cycle[:, :LEVELS] = gap[:, None] + FORCE_LEVELS * force / stiffness
