@@ -183,7 +183,8 @@ def checks():
              against_solve_ivp(spur, health), 0.01, "RMS of the sensors' signals, 50 ms about the damaged tooth")
             for spur, health in cases
         ),
-        ("halving the time step", "itself", max(halved_step(*case) for case in cases), 0.01, "worst of those six, over 1 s"),
+        ("halving the time step", "itself", max(halved_step(*case) for case in cases), 0.01,
+         "worst of those six, over 1 s"),
         ("static deflection", "springs in series", static_deflection(), 0.001, "rigid bearings"),
         ("natural frequency of the mesh", "two inertias on a spring", mesh_frequency(), 0.001, "rigid bearings"),
         ("power balance", "F r_b ω = T ω", power_balance(), 0.001, "mean of the simulated force, no friction"),

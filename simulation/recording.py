@@ -9,6 +9,9 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec.faults import Health
+from geartwin.simulation.spec.quantities import FREQUENCY, SPEED, TIME, TORQUE
+
+_QUANTITIES = {"sample_rate": FREQUENCY, "speed": SPEED, "torque": TORQUE, "age": TIME}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,8 @@ class Recording:
     `signals` is channels × samples in m/s². `speed` is the mean in rad/s and `torque` is in N·m, both at the input
     shaft; `load` names a torque that is not known. `age` is in s of operation. A synchronous average has
     `samples_per_rev` of `shaft` in place of `sample_rate`. Before it was taken there may have been `maintenance`, in
-    which gears were `replaced`, and an `inspection` that measured some damage.
+    which gears were `replaced`, and an `inspection` that measured some damage. A quantity may
+    be given as text, such as "25.6 kHz".
     """
 
     source: SignalSource = field(repr=False)
@@ -56,14 +60,19 @@ class Recording:
     inspection: Health = ()
 
     def __init__(self, signals: Any, sample_rate: float | None = None, **known: Any) -> None:
-        source = signals if len(getattr(signals, "shape", ())) == 2 else np.atleast_2d(np.asarray(signals))
+        lazy = len(getattr(signals, "shape", ())) == 2 and not hasattr(signals, "to_numpy")
+        source = signals if lazy else np.atleast_2d(np.asarray(signals))
+        known["sample_rate"] = sample_rate
+        for key, quantity in _QUANTITIES.items():
+            if isinstance(known.get(key), str):
+                known[key] = quantity.parse(known[key], key)
         if unknown := next((key for key in known if key not in self.__dataclass_fields__), None):
             raise InputError(f'A recording has no "{unknown}". {suggest(unknown, self.__dataclass_fields__)}')
         channels = tuple(known.get("channels") or (f"channel_{index + 1}" for index in range(source.shape[0])))
-        self.__dict__.update(known, source=source, sample_rate=sample_rate, channels=channels)
+        self.__dict__.update(known, source=source, channels=channels)
         if len(source.shape) != 2 or len(channels) != source.shape[0] or source.shape[0] > max(source.shape[1], 64):
             raise InputError(f"{self.name}: signals must be channels × samples, one row a channel, not {source.shape}.")
-        if not (sample_rate or self.samples_per_rev or 0) > 0:
+        if not (self.sample_rate or self.samples_per_rev or 0) > 0:
             raise InputError(f"{self.name} has no sample rate. Give sample_rate.")
 
     @property
@@ -90,3 +99,8 @@ class Recording:
         """A copy with some attributes, or `signals`, changed."""
         known = {item.name: getattr(self, item.name) for item in fields(self)}
         return type(self)(**{"signals": known.pop("source"), **known, **changes})
+
+
+def recording_name(index: int) -> str:
+    """Of a simulated recording, from its place in the campaign."""
+    return f"recording-{index + 1:06d}"

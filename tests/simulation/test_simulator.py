@@ -45,7 +45,8 @@ def power(recording):
     ],
 )
 def test_a_fault_shows_at_its_own_gears_orders(perfect, gear, kind, size):
-    spectrum = power(perfect.record(SPEED, 40, (kind(gear=gear, **size),), EXACT, steps_per_sample=64))
+    faulty, healthy = (perfect.record(SPEED, 40, health, EXACT, 0, 16) for health in ((kind(gear=gear, **size),), ()))
+    spectrum = power(faulty.replace(signals=faulty.signals - healthy.signals))
     spectrum[:: 44 * 29] = 0  # the mesh harmonics
     assert spectrum[:: BINS[gear]].sum() > 0.97 * spectrum.sum()
 
