@@ -20,6 +20,8 @@ from geartwin.simulation.truth import Truth
 from geartwin.truth_table import truth_table
 from geartwin.yaml_text import dump_yaml
 
+_AS_THEY_ARE = ("unit_id", "samples_per_rev", "shaft", "maintenance")
+
 
 def export_recordings(
     recordings: Sequence[Recording], folder: str | Path, format: str = "csv", progress: Progress = no_progress
@@ -85,7 +87,7 @@ def _entry(recording: Recording, path: Path) -> dict[str, Any]:
         "file": path.name,
         "sample_rate": _with_unit(recording.sample_rate, "Hz"),
         "unit": ACCELERATION,
-        "channels": {name: column for column, name in enumerate(recording.channels, first)},
+        "channels": {str(name): column for column, name in enumerate(recording.channels, first)},
         "tacho": tacho
         and {"file": "{stem}.tacho.csv", "shaft": tacho.shaft, "pulses_per_rev": int(tacho.pulses_per_rev)},
         "speed": _with_unit(recording.speed, "rad/s"),
@@ -93,7 +95,7 @@ def _entry(recording: Recording, path: Path) -> dict[str, Any]:
         "age": _with_unit(recording.age, "s"),
         "replaced": list(recording.replaced),
         "inspection": [_fault(fault) for fault in recording.inspection],
-    } | {key: getattr(recording, key) for key in ("unit_id", "samples_per_rev", "shaft", "maintenance")}
+    } | {key: np.asarray(getattr(recording, key)).item() for key in _AS_THEY_ARE}  # YAML takes no NumPy scalars
 
 
 def _label(truth: Truth | None) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def test_export_then_read_gives_the_same_recording(format_, channels, rate, size
 
 @pytest.mark.parametrize("format_", FORMATS)
 def test_a_synchronous_average_stays_one(tmp_path, format_):
-    original = Recording(VALUES, samples_per_rev=500, shaft="wheel")
+    original = Recording(VALUES, samples_per_rev=np.int64(500), shaft="wheel", channels=list(np.array(list("xyz"))))
     assert_same(read_recordings(export_recordings([original], tmp_path / "out", format_))[0], original)
 
 
@@ -67,6 +67,9 @@ def manifest(tmp_path):
         "- {file: run.csv, label: healthy, torque: heavy, unit_id: =1+1, age: 1 h, life: 9 h}\n"
         "- {file: run.csv, label: [{kind: crack, gear: wheel, depth: 1 mm}, {kind: wear}], case: <b>&=1+1}\n"
         "- {file: run.csv, inspection: {kind: pitting, gear: wheel, area: 10 %}, maintenance: true}\n"
+        "- {file: run.csv, label: {kind: wear, gear: wheel, depth: 8 um, profile: {depths: [0, 1]}}}\n"
+        "- {file: run.csv, label: {kind: spall, gear: wheel, length: 1 mm, tooth: {teeth: [2, 5]}}}\n"
+        "- {file: run.csv, label: [{kind: imbalance, gear: a, moment: 5 gram*mm}, {kind: bearing}]}"
     )
     return tmp_path / "m.yaml"
 
