@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
+from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.model import Spec
 from geartwin.simulation.spec.quantities import Fraction, Gap, Length, Name, Quantity
 
@@ -21,6 +22,25 @@ Teeth = Annotated[
     Field(min_length=1),
     BeforeValidator(_teeth),
     PlainSerializer(lambda teeth: {"teeth": list(teeth)}),  # a bare list would be read back as a grid
+]
+
+
+def _depths(value: Any) -> Any:
+    return value["depths"] if isinstance(value, Mapping) and set(value) == {"depths"} else value
+
+
+def _check_profile(depths: tuple[float, ...]) -> tuple[float, ...]:
+    if depths and (len(depths) < 2 or not any(depths)):
+        raise InputError("a wear profile needs at least two depths, and one above 0.")
+    return depths
+
+
+Profile = Annotated[
+    tuple[Annotated[float, Field(ge=0, allow_inf_nan=False)], ...],
+    Field(max_length=1000),
+    BeforeValidator(_depths),
+    AfterValidator(_check_profile),
+    PlainSerializer(lambda depths: {"depths": list(depths)}),
 ]
 
 
@@ -134,6 +154,8 @@ class Wear(GearFault):
     """Where it is deepest."""
     tooth: Teeth | None = None
     """Default: every tooth."""
+    profile: Profile = ()
+    """`{depths: [...]}`: relative depths at even steps of roll length, from the foot of the working flank to the tip. Default: Archard's law on new teeth."""
 
 
 class Eccentricity(GearFault):

@@ -1,0 +1,111 @@
+"""The refusal of faults that a gearbox cannot have. Free of numba."""
+
+import numpy as np
+
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.mesh.cracks import deepest
+from geartwin.simulation.mesh.flanks import Flanks, Strip, damaged_teeth
+from geartwin.simulation.mesh.pair import GearPair, gear_pairs
+from geartwin.simulation.mesh.surface import flank_length
+from geartwin.simulation.spec import faults as spec
+from geartwin.simulation.spec.faults import GearFault, Health
+from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.quantities import GAP, LENGTH
+from geartwin.simulation.spec.stages import BevelStage, PlanetaryStage
+
+_LOSSES = (spec.MissingTooth, spec.BrokenTooth, spec.ChippedTooth)
+
+
+def check_faults(gearbox: Gearbox, faults: Health) -> None:
+    """Raise `InputError`, with the limit, for a fault that does not fit its gear or that would stop the train."""
+    for fault in faults:
+        gearbox.check_gear(fault.gear, ("faults",))
+        try:
+            _check_place(gearbox, fault)
+            if not isinstance(fault, spec.Imbalance | spec.BearingDefect):
+                for pair, side in meshes_of(gearbox, fault.gear):
+                    _check_size(pair, side, fault)
+        except InputError as error:
+            raise InputError(f'{dict(fault)["kind"]} on "{fault.gear}": {error}') from None
+    for gear, planet in dict.fromkeys((fault.gear, fault.planet) for fault in faults if isinstance(fault, _LOSSES)):
+        losses = tuple(f for f in faults if isinstance(f, _LOSSES) and (f.gear, f.planet) == (gear, planet))
+        for pair, side in meshes_of(gearbox, gear):
+            _check_turning(pair, side, losses)
+
+
+def meshes_of(gearbox: Gearbox, gear: str) -> list[tuple[GearPair, int]]:
+    """The pairs that a gear is in, with its side in each. A planet's mesh with the sun comes first."""
+    pairs = gear_pairs(gearbox, gearbox.stages.index(gearbox.stage_of(gear)))
+    return [(pair, side) for pair in pairs for side in (0, 1) if pair.gears[side].name == gear]
+
+
+def largest_size(pair: GearPair, side: int, kind: str) -> tuple[float, str]:
+    """The size that a fault of this kind must stay below, and what sets it."""
+    if kind in ("crack", "rim_crack"):
+        return deepest(pair, side, kind), "the rim's thickness" if kind == "rim_crack" else "the tooth's root thickness"
+    if kind in ("broken_tooth", "chipped_tooth"):
+        return abs(pair.tip_radii[side] - pair.root_radii[side]), "the tooth's height"
+    if kind == "spall":
+        return flank_length(pair, side), "the length of the working flank"
+    return pair.module / 4, "a quarter of the module"
+
+
+def _check_place(gearbox: Gearbox, fault: GearFault) -> None:
+    stage, teeth = gearbox.stage_of(fault.gear), gearbox.gears[fault.gear].teeth
+    planets = stage.planets if isinstance(stage, PlanetaryStage) and fault.gear == stage.planet.name else 0
+    if fault.planet > max(planets, 1):
+        raise InputError(
+            f"planet is {fault.planet}, but " + (f"there are {planets}." if planets else "it is no planet.")
+        )
+    if isinstance(stage, BevelStage) and not isinstance(fault, spec.Imbalance | spec.BearingDefect):
+        raise InputError(
+            "a bevel gear is given by its mean stiffness alone, and takes only imbalance and bearing faults."
+        )
+    if (tooth := max(getattr(fault, "tooth", None) or (1,))) > teeth:
+        raise InputError(f"tooth is {tooth}, but the gear has {teeth} teeth.")
+    if (count := getattr(fault, "count", 1)) > teeth:
+        raise InputError(f"count is {count}, but the gear has {teeth} teeth.")
+    if isinstance(fault, spec.RimCrack) and not planets:
+        raise InputError('only a planet can have a rim crack. For a crack at the root of a tooth, use "crack".')
+
+
+def _check_size(pair: GearPair, side: int, fault: GearFault) -> None:
+    if isinstance(fault, spec.MissingTooth | spec.Pitting):
+        return
+    sizes = [(fault.size_key, fault.severity, *largest_size(pair, side, dict(fault)["kind"]))]
+    if isinstance(fault, spec.Spall):
+        sizes.append(("depth", fault.depth, pair.sections[side].root_thickness / 2, "half the tooth's root thickness"))
+    for key, size, limit, reason in sizes:
+        if size >= limit:
+            show = (LENGTH if limit > 1e-3 else GAP).show
+            raise InputError(f"{key} is {show(size)}, but it must be below {reason}, {show(limit)}.")
+
+
+def _span(pair: GearPair, strips: list[Strip]) -> tuple[float, float]:
+    """The first and the last position at which a pair can touch at all."""
+    ends = [
+        position + shift
+        for strip in strips
+        for position in strip.course.positions[strip.course.touching][[0, -1]]
+        for shift in (-pair.lead * strip.face[0], -pair.lead * strip.face[1])
+    ]
+    return min(ends, default=np.inf), max(ends, default=-np.inf)
+
+
+def _check_turning(pair: GearPair, side: int, losses: Health) -> None:
+    """Some tooth must be within reach of the mate at every angle, if only by its tip."""
+    flanks, gear = Flanks(pair, 1.0, losses), pair.gears[side]
+    every = np.arange(gear.teeth)
+    spans = np.tile(_span(pair, flanks.strips((None, None), 0)), (gear.teeth, 1))
+    most = int(spans[0, 1] - spans[0, 0]) - 1
+    for tooth, strips in flanks.damaged((None, every) if side else (every, None)).items():
+        spans[tooth] = _span(pair, strips)
+    spans = np.tile(spans, (3, 1)) + np.arange(3 * gear.teeth)[:, None]
+    held_until, caught_from = np.maximum.accumulate(spans[:, 1]), np.minimum.accumulate(spans[::-1, 0])[::-1]
+    if (caught_from[1:] > held_until[:-1])[gear.teeth : 2 * gear.teeth].any():
+        lost = sorted({tooth + 1 for fault in losses for tooth in damaged_teeth(fault, gear.teeth)})
+        named = ", ".join(map(str, lost[:8])) + (", …" if len(lost) > 8 else "")
+        raise InputError(
+            f'"{gear.name}" could not keep turning: where it has lost teeth ({named}), no tooth reaches '
+            f'"{pair.gears[1 - side].name}". It can lose at most {most} in a row.'
+        )
