@@ -1,0 +1,9 @@
+from .choice import history_rul as history_rul
+from .degradation import FleetModel as FleetModel
+from .gar_wiener import GarWiener as GarWiener
+from .history import History as History
+from .metrics import score_lives as score_lives
+from .paris_twin import ParisTwin as ParisTwin
+from .prognoser import Lives as Lives
+from .prognoser import Prognoser as Prognoser
+from .rul import Rul as Rul

@@ -9,11 +9,11 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.quantities import TIME, Quantity
+from geartwin.simulation.spec.units import HOUR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-HOUR = 3600.0
 BAND = (0.05, 0.5, 0.95)
 """The quantiles that are reported and drawn."""
 
@@ -80,6 +80,14 @@ class Distribution:
         """How far ahead a forecast is worth drawing."""
         median, late = (self.quantile(share) for share in (0.5, 0.98))
         return self.horizon if median is None else min(1.15 * (late or self.horizon), 3 * median)
+
+    def after(self, elapsed: float) -> "Distribution":
+        """What remains once this much more has been survived."""
+        passed, later = self.cdf(elapsed), self.times > elapsed
+        if passed > 1 - 1e-9 or not later.any():
+            return self.certain(0.0)
+        chances = (self.probabilities[later] - passed) / (1 - passed)
+        return Distribution(np.append(0, self.times[later] - elapsed), np.append(0, chances))
 
     def cdf(self, time: float) -> float:
         """The chance of failing within a time; beyond the horizon, the least that it can be."""

@@ -11,3 +11,9 @@ from .recordings import Recordings as Recordings
 from .recordings import read_recordings as read_recordings
 from .recordings import read_truth as read_truth
 from .evaluation import evaluate as evaluate
+from .campaigns import simulate as simulate
+from .simulation.simulator import Simulator as Simulator
+from .store.dataset import DataSet as DataSet
+from .twin import Twin as Twin
+from .histories import read_histories as read_histories
+from .histories import table_rul as table_rul

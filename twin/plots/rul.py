@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from geartwin.plots.style import BLUE, GREY, ORANGE, RED, figure, literal
-from geartwin.prognosis.rul import BAND, HOUR, Rul, Trend
+from geartwin.prognosis.rul import BAND, Rul, Trend
+from geartwin.simulation.spec.units import HOUR
 
 
 def plot_rul(rul: Rul) -> Figure:

@@ -1,8 +1,12 @@
 """The look that all pictures share."""
 
+from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+
+from geartwin.simulation.errors import InputError
+from geartwin.store.atomic import whole_file
 
 BLUE, ORANGE, GREEN, RED, GREY = "#1f5f99", "#d9822b", "#3a8f5c", "#b8322f", "#6b7480"
 COLOURS = (BLUE, ORANGE, GREEN, RED, "#7a5aa6", GREY)
@@ -19,6 +23,14 @@ def figure(
         axis.spines[["top", "right"]].set_visible(False)
         axis.grid(alpha=0.25, linewidth=0.6)
     return picture, axes
+
+
+def save(picture: Figure, path: Path) -> None:
+    """Write a picture whole, in the format that the name's ending gives."""
+    if path.suffix[1:].lower() not in picture.canvas.get_supported_filetypes():
+        raise InputError(f"{path} is not the name of a picture. End it in .png, .svg or .pdf.")
+    with whole_file(path) as temporary:
+        picture.savefig(temporary)
 
 
 def literal(text: object) -> str:

@@ -1,0 +1,23 @@
+"""The prognosers by name. A prognoser's module is imported only when it is asked for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from geartwin.simulation.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from geartwin.prognosis.prognoser import Prognoser
+
+PROGNOSERS = {
+    "wiener": "geartwin.prognosis.gar_wiener:GarWiener",
+    "paris": "geartwin.prognosis.paris_twin:ParisTwin",
+}
+"""Each name's `Prognoser`, as module:class."""
+
+
+def prognoser_type(name: str) -> "type[Prognoser]":
+    """The class that trains a prognoser, and as which it is stored."""
+    if name not in PROGNOSERS:
+        raise InputError(f'"{name}" is not an RUL model. {suggest(name, PROGNOSERS)}')
+    module, _, kind = PROGNOSERS[name].partition(":")
+    return getattr(import_module(module), kind)
