@@ -28,7 +28,7 @@ def phm_gearbox(gear_set):
     return Gearbox.model_validate(
         {
             "name": f"phm2009-{gear_set}",
-            "stages": _two_stages(teeth),
+            "stages": two_stages(teeth),
             "bearings": {"types": [{"rollers": 8, "roller_diameter": "0.3125 in", "pitch_diameter": "1.319 in"}]},
             "sensors": [
                 {"name": "input_side", "near": f"g{teeth[0]}"},
@@ -59,7 +59,7 @@ def phm_manifest(gear_set, pattern="*", tacho=True):
 
 def oedi_gearbox():
     """Tooth counts inferred from the spectra; the second stage's are less certain."""
-    return Gearbox.model_validate({"name": "oedi", "stages": _two_stages((32, 80, 48, 64))})
+    return Gearbox.model_validate({"name": "oedi", "stages": two_stages((32, 80, 48, 64))})
 
 
 def oedi_manifest():
@@ -83,7 +83,7 @@ def recordings_of(manifest):
         return read_recordings(path)
 
 
-def _two_stages(teeth):
+def two_stages(teeth):
     gears = [{"name": f"g{count}", "teeth": count} for count in teeth]
     return [
         {"name": "first", "driver": gears[0], "driven": gears[1]},

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import fft
 
-from geartwin.identification.ridges import floor_under
+from geartwin.identification.ridges import floor_under, hann
 from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
@@ -82,7 +82,7 @@ class RunningSpectra:
             self._step = 1 / fft.prev_fast_len(math.ceil(min(self._turns, tracked.turns)), real=True)
         length = round(tracked.rate / self._step)
         bins = min(math.floor(tracked.highest_order / self._step), length // 2 - 1) + 1
-        window = _hann(length)
+        window = hann(length)
         for start in np.linspace(0, signals.shape[1] - length, math.ceil(1.5 * signals.shape[1] / length - 0.5)):
             spectrum = fft.rfft(signals[:, int(start) : int(start) + length] * window)[:, :bins] * np.float32(
                 4 / length
@@ -122,10 +122,6 @@ def cepstrum(spectrum: Spectrum) -> Cepstrum:
     length = fft.next_fast_len(4 * logs.shape[1], real=True)
     values = fft.irfft(logs - logs.mean(axis=1, keepdims=True), length)[:, : length // 2]
     return Cepstrum(values * (length / (2 * logs.shape[1])), 1 / (length * spectrum.step))
-
-
-def _hann(length: int) -> Array:
-    return np.asarray(np.sin(np.arange(length, dtype=np.float32) * np.float32(np.pi / length)) ** 2)
 
 
 def _envelope_power(band: Array) -> Array:

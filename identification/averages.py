@@ -1,11 +1,12 @@
 """Synchronous averages, and their Fourier coefficients: the amplitudes at exact shaft orders."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 from scipy import fft
 
-from geartwin.identification.resampling import fold
+from geartwin.identification.resampling import fold, wrap
 from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
@@ -51,8 +52,7 @@ def harmonics(tracked: Tracked, order: float, what: str = "that shaft") -> Array
     """Complex amplitudes at 0, 1, 2, … times any order of the input shaft, up to the Nyquist order.
 
     The weights are a box of whole turns with smooth ends, so every angle counts equally, harmonics do not leak into
-    each other, and lines of other shafts leak far less than in a plain mean. The sums are a non-uniform FFT: samples
-    are spread on a fine circle with a cubic B-spline, whose spectrum, sinc⁴, is then divided out.
+    each other, and lines of other shafts leak far less than in a plain mean.
     """
     if not can_average(tracked, order):
         if tracked.angle is None:
@@ -61,20 +61,35 @@ def harmonics(tracked: Tracked, order: float, what: str = "that shaft") -> Array
             f"{tracked.name}: too few revolutions: one turn of {what} takes {1 / order:.4g} of the input shaft, and "
             f"there are {tracked.turns}. Record for longer."
         )
-    period, (channels, samples) = tracked.rate / order, tracked.signals.shape
+    period, samples = tracked.rate / order, tracked.signals.shape[1]
     count = math.ceil(period / 2 - 1e-6)
     if tracked.angle is None:
         spectrum = fft.rfft(tracked.signals, norm="forward")[:, :: round(samples / period)][:, :count]
     else:
         flat = period * max(math.floor((1 - _TAPERED) * samples / period), 1)
-        cells = fft.next_fast_len(math.ceil(_OVERSAMPLING * period), real=True)
-        grid = np.zeros((channels, cells + 3))
-        fold(tracked.signals, tracked.start * order % 1 * cells, cells / period, flat, max(samples - flat, 0.5), grid)
-        grid[:, :3] += grid[:, cells:]
-        cycles = np.arange(count) / cells
-        spectrum = fft.rfft(grid[:, :cells])[:, :count] * (np.exp(2j * np.pi * cycles) / (flat * np.sinc(cycles) ** 4))
+        spectrum = _sums(tracked, order, count, flat, max(samples - flat, 0.5)) / flat
     spectrum[:, 1:] *= 2
     return np.asarray(spectrum)
+
+
+def _sums(tracked: Tracked, order: float, count: int, flat: float, ramp: float) -> Array:
+    """Tapered Fourier sums at the first multiples of an order.
+
+    If a few input turns make whole turns at that order, the samples wrap onto them exactly. Otherwise this is a
+    non-uniform FFT: samples are spread on a fine circle with a cubic B-spline, whose spectrum, sinc⁴, is divided out.
+    """
+    channels, ratio = len(tracked.signals), Fraction(order).limit_denominator(max(tracked.turns // 4, 1))
+    if math.isclose(ratio, order, rel_tol=1e-14):
+        grid = np.zeros((channels, ratio.denominator * tracked.samples_per_rev))
+        wrap(tracked.signals, flat, ramp, grid)
+        grid = np.roll(grid, tracked.start * tracked.samples_per_rev, axis=1)
+        return np.asarray(fft.rfft(grid)[:, :: ratio.numerator][:, :count])
+    cells = fft.next_fast_len(math.ceil(_OVERSAMPLING * tracked.rate / order), real=True)
+    grid = np.zeros((channels, cells + 3))
+    fold(tracked.signals, tracked.start * order % 1 * cells, cells * order / tracked.rate, flat, ramp, grid)
+    grid[:, :3] += grid[:, cells:]
+    cycles = np.arange(count) / cells
+    return np.asarray(fft.rfft(grid[:, :cells])[:, :count] * (np.exp(2j * np.pi * cycles) / np.sinc(cycles) ** 4))
 
 
 def waveform(spectrum: Array, samples: int) -> Array:

@@ -12,7 +12,7 @@ from scipy import fft
 
 from geartwin.identification.locking import FLOOR_BINS, FRAME_HOPS, Lock, whole_hops
 from geartwin.identification.resampling import PASSBAND
-from geartwin.identification.ridges import PADDING, Comb, best_ridge, frame_power, gear_comb, salience
+from geartwin.identification.ridges import Comb, best_ridge, fft_length, frame_power, gear_comb, salience
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
@@ -74,8 +74,8 @@ def _rough_knots(recording: Recording, comb: Comb, hop: float, speed: float, tol
     length = min(fft.next_fast_len(round(FRAME_HOPS * hop), real=True), recording.samples)
     count = min(round((recording.samples - length) / hop) + 1, _SEARCH_FRAMES)
     starts = np.linspace(0, recording.samples - length, count).astype(int)
-    scale = PADDING * length / hop
-    bins = min(round(PASSBAND * PADDING * length), math.ceil(_WIDEST_RATIO * scale * comb.lines.max()))
+    scale = fft_length(length) / hop
+    bins = min(round(PASSBAND * fft_length(length)), math.ceil(_WIDEST_RATIO * scale * comb.lines.max()))
     power = [frame_power(recording.source[:, start : start + length])[:, :bins].copy() for start in starts]
     heights = salience(np.stack(power, axis=1), FLOOR_BINS)
     seen = comb.below(PASSBAND * hop)
@@ -106,7 +106,7 @@ def _rough_knots(recording: Recording, comb: Comb, hop: float, speed: float, tol
 
 
 def _along(heights: Array, comb: Comb, scale: float, ratios: Array) -> tuple[Array, Array]:
-    """Each line's mean salience along a ridge, and its weight for the share of the frames in which it is in the band."""
+    """Each line's mean salience along a ridge, and its weight for the share of frames in which it is in the band."""
     bins = np.rint(np.outer(ratios, comb.lines * scale)).astype(int)
     inside = bins < heights.shape[1]
     total = (np.take_along_axis(heights, bins * inside, axis=1) * inside).sum(axis=0)

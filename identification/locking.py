@@ -11,7 +11,16 @@ from scipy import fft
 from scipy.interpolate import CubicSpline
 
 from geartwin.identification.resampling import PASSBAND, cubic, resample
-from geartwin.identification.ridges import PADDING, Comb, best_ridge, floor_under, frame_power, salience
+from geartwin.identification.ridges import (
+    PADDING,
+    Comb,
+    best_ridge,
+    fft_length,
+    floor_under,
+    frame_power,
+    hann,
+    salience,
+)
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import SignalSource
 
@@ -67,10 +76,10 @@ class Lock:
     def _best_scale(self, knots: Array, tolerance: float) -> tuple[float, Array, float, float]:
         """Stretch a course until all lines fit its whole spectrum, which also frees a ridge caught on a sideband."""
         hops = len(knots) - 1
-        heights = self._heights(self._signals(knots))
-        spacing = 0.5 / (PADDING * hops * self.everything.lines.max())
+        heights, scale = self._heights(self._signals(knots))
+        spacing = 0.5 / (scale * self.everything.lines.max())
         ratios = np.exp(np.arange(-1.5 * tolerance, 1.5 * tolerance, spacing))
-        scores = self.everything.scores(heights, PADDING * hops, ratios)[0]
+        scores = self.everything.scores(heights, scale, ratios)[0]
         best = scores.argmax()
         # A rival lies beyond the width of the lowest mesh line.
         rivals = np.abs(np.log(ratios / ratios[best])) > min(3 / (hops * self.meshes.lines.min()), tolerance / 2)
@@ -81,8 +90,8 @@ class Lock:
     def _lead(self, knots: Array) -> Array:
         """How many hops the shaft is ahead in each frame, by the strongest lines' phases against their own means."""
         signals = self._signals(knots)
-        bins = np.rint(self.everything.lines * PADDING * (len(knots) - 1)).astype(int)
-        heights = self._heights(signals)[0, bins]
+        heights, scale = self._heights(signals)
+        heights = heights[0, np.rint(self.everything.lines * scale).astype(int)]
         lines = self.everything.lines[
             np.argsort(-heights)[: np.clip(np.count_nonzero(heights > 1.5), 1, _LOCKED_LINES)]
         ]
@@ -94,11 +103,13 @@ class Lock:
         """Channels × hops × samples in angle, as sparsely sampled as the lines allow."""
         count = fft.next_fast_len(int(self.everything.lines.max() / PASSBAND) + 1, real=True)
         signals = resample(self.source, cubic(knots, 0.0, 1 / count, (len(knots) - 1) * count))
-        return signals.reshape(len(signals), -1, count)
+        return (signals - signals.mean(axis=1, keepdims=True)).astype(np.float32).reshape(len(signals), -1, count)
 
     @staticmethod
-    def _heights(signals: Array) -> Array:
-        return salience(frame_power(signals.reshape(len(signals), 1, -1)), FLOOR_BINS)
+    def _heights(signals: Array) -> tuple[Array, float]:
+        """The salience of the whole spectrum, and its bins to one cycle per hop."""
+        power = frame_power(signals.reshape(len(signals), 1, -1))
+        return salience(power, FLOOR_BINS), fft_length(signals[0].size) / signals.shape[-1]
 
     @staticmethod
     def _advance(knots: Array, lead: Array) -> Array:
@@ -115,13 +126,20 @@ def _frames(signals: Array) -> Array:
 
 def _phasors(signals: Array, lines: Array) -> Array:
     """Channels × frames × lines: complex amplitudes over the noise beside them, steady if the knots are right."""
-    frames = _frames(signals - signals.mean(axis=(1, 2), keepdims=True))
+    frames = _frames(signals)
     length = frames.shape[-1]
     floor = floor_under(frame_power(frames[:, ::FRAME_HOPS]).mean(axis=1), FLOOR_BINS // 4)
-    turning = np.exp(-2j * np.pi * np.outer(np.arange(length) * FRAME_HOPS / length, lines))
-    phasors = ((frames * np.hanning(length + 1)[:-1]) @ turning.view(float)).view(complex)
-    phasors *= np.exp(-2j * np.pi * np.outer(np.arange(frames.shape[1]), lines))
+    turning = _turning(np.arange(length) * FRAME_HOPS / length, lines)
+    phasors = ((frames * hann(length)) @ turning.view(np.float32)).view(np.complex64)
+    phasors *= _turning(np.arange(frames.shape[1]), lines)
     return np.asarray(phasors / np.sqrt(floor[:, None, np.rint(lines * FRAME_HOPS * PADDING).astype(int)]))
+
+
+def _turning(hops: Array, lines: Array) -> Array:
+    """exp(−2πi hops × lines), in single precision, which is enough once the whole cycles are out."""
+    cycles = np.outer(hops, lines)
+    angles = (np.rint(cycles) - cycles).astype(np.float32) * np.float32(2 * np.pi)
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1).view(np.complex64)[..., 0]
 
 
 def _shift(products: Array, lines: Array) -> Array:

@@ -85,7 +85,7 @@ def _convolve(
 
 @kernel
 def cubic(values: Array, first: float, step: float, count: int) -> Array:
-    """Evenly spaced values at the fractional indices first + step × (0 … count − 1), by the cubic through the nearest four."""
+    """Values at the fractional indices first + step × (0 … count − 1), by the cubic through the nearest four."""
     result = np.empty(count)
     for index in range(count):
         position = first + step * index
@@ -97,17 +97,32 @@ def cubic(values: Array, first: float, step: float, count: int) -> Array:
 
 
 @kernel
-def fold(signals: Array, first: float, step: float, flat: float, ramp: float, grid: Array) -> None:
-    """Add samples to a circular grid, at positions first + step × index, each spread as a cubic B-spline.
+def _taper(index: int, flat: float, ramp: float) -> float:
+    """A weight that rises smoothly over `ramp` samples, and falls in the same way from sample `flat` on."""
+    up, down = min((index + 0.5) / ramp, 1.0), min(max((index + 0.5 - flat) / ramp, 0.0), 1.0)
+    return up * up * (3 - 2 * up) - down * down * (3 - 2 * down)
 
-    Their weight rises smoothly over `ramp` samples, and falls in the same way from sample `flat` on. The grid has
-    three cells more than the circle, which belong at its start, and lags by one cell.
+
+@kernel
+def wrap(signals: Array, flat: float, ramp: float, grid: Array) -> None:
+    """Add tapered samples to a circular grid, one to a cell."""
+    for channel in range(signals.shape[0]):
+        for start in range(0, signals.shape[1], grid.shape[1]):
+            lap, cells = signals[channel, start : start + grid.shape[1]], grid[channel]
+            for index in range(len(lap)):
+                cells[index] += _taper(start + index, flat, ramp) * lap[index]
+
+
+@kernel
+def fold(signals: Array, first: float, step: float, flat: float, ramp: float, grid: Array) -> None:
+    """Add tapered samples to a circular grid, at positions first + step × index, each spread as a cubic B-spline.
+
+    The grid has three cells more than the circle, which belong at its start, and lags by one cell.
     """
     cells = grid.shape[1] - 3
     position = first
     for index in range(signals.shape[1]):
-        up, down = min((index + 0.5) / ramp, 1.0), min(max((index + 0.5 - flat) / ramp, 0.0), 1.0)
-        weight = (up * up * (3 - 2 * up) - down * down * (3 - 2 * down)) / 6
+        weight = _taper(index, flat, ramp) / 6
         cell = int(position)
         u = position - cell
         v = 1 - u

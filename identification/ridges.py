@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.compiled import kernel
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.stages import PlanetaryStage
@@ -33,11 +34,20 @@ class Comb:
 
     def scores(self, salience: Array, bins_per_cycle: float, ratios: Array) -> Array:
         """Frames × ratios: the weighted sum of `salience` (frames × bins) at the lines, stretched by each ratio."""
-        padded = np.pad(salience, ((0, 0), (0, 1)))
-        scores = np.zeros((len(salience), len(ratios)), np.float32)
-        for line, weight in zip(self.lines * bins_per_cycle, self.weights.tolist(), strict=True):
-            scores += weight * padded.take((line * ratios + 0.5).astype(int), axis=1, mode="clip")
-        return scores
+        return _scores(np.ascontiguousarray(salience, np.float32), self.lines * bins_per_cycle, self.weights, ratios)
+
+
+@kernel
+def _scores(salience: Array, bins: Array, weights: Array, ratios: Array) -> Array:
+    scores = np.zeros((salience.shape[0], len(ratios)), np.float32)
+    for frame in range(salience.shape[0]):
+        for line in range(len(bins)):
+            weight = np.float32(weights[line])
+            for index in range(len(ratios)):
+                at = int(bins[line] * ratios[index] + 0.5)
+                if at < salience.shape[1]:
+                    scores[frame, index] += weight * salience[frame, np.uint64(at)]
+    return scores
 
 
 def gear_comb(gearbox: Gearbox, turns: float, minor: bool) -> Comb:
@@ -59,22 +69,34 @@ def gear_comb(gearbox: Gearbox, turns: float, minor: bool) -> Comb:
     return Comb(np.array(list(weights), dtype=float) * turns, np.array(list(weights.values())))
 
 
+def hann(length: int) -> Array:
+    """The periodic window, in single precision."""
+    return np.asarray(np.sin(np.arange(length, dtype=np.float32) * np.float32(np.pi / length)) ** 2)
+
+
 def frame_power(frames: Array) -> Array:
     """Power spectra of Hann-windowed frames (the last axis), padded so that a line between two bins is not missed."""
-    length = frames.shape[-1]
-    centred = (frames - frames.mean(axis=-1, keepdims=True)) * np.hanning(length + 1)[:-1]
-    return np.asarray(np.abs(fft.rfft(centred.astype(np.float32), PADDING * length)) ** 2)
+    centred = (frames - frames.mean(axis=-1, keepdims=True)).astype(np.float32, copy=False)
+    spectra = fft.rfft(centred * hann(frames.shape[-1]), fft_length(frames.shape[-1]))
+    return np.asarray(spectra.real**2 + spectra.imag**2)
+
+
+def fft_length(samples: int) -> int:
+    """That of `frame_power`."""
+    return int(fft.next_fast_len(PADDING * samples, real=True))
 
 
 def floor_under(power: Array, width: int) -> Array:
     """The level between the lines of spectra (the last axis): medians of `width` bins, joined up."""
     width = min(width, power.shape[-1])
     stride = max(width // 2, 1)
-    medians = np.median(sliding_window_view(power, width, axis=-1)[..., ::stride, :], axis=-1)
-    centres, bins = (width - 1) / 2 + stride * np.arange(medians.shape[-1]), np.arange(power.shape[-1])
-    floor = np.apply_along_axis(lambda row: np.interp(bins, centres, row), -1, medians)
+    medians = np.sort(sliding_window_view(power, width, axis=-1)[..., ::stride, :])[..., width // 2, None]
+    ramps = medians[..., :-1, :] + np.diff(medians, axis=-2) * (np.arange(stride, dtype=power.dtype) / stride)
+    floor, end = np.empty_like(power), width // 2 + stride * ramps.shape[-2]
+    floor[..., : width // 2], floor[..., end:] = medians[..., 0, :], medians[..., -1, :]
+    floor[..., width // 2 : end] = ramps.reshape(*power.shape[:-1], -1)
     # Without a limit, the rounding errors of a noise-free signal would count as lines.
-    return np.asarray(np.maximum(floor, 1e-7 * power.max(axis=-1, keepdims=True)), dtype=power.dtype)
+    return np.asarray(np.maximum(floor, 1e-7 * power.max(axis=-1, keepdims=True) + np.finfo(power.dtype).tiny))
 
 
 def salience(power: Array, width: int) -> Array:
