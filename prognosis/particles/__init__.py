@@ -1,0 +1,1 @@
+"""The twin's own RUL estimator: particles of damage and growth constants, weighed by simulated signatures."""
