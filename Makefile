@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/geartwin demo -o demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 # mypy and import-linter need the folders laid out as they are installed.
 lint: .venv/installed-dev

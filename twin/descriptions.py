@@ -15,8 +15,12 @@ def read_gearbox(path: str | Path) -> Gearbox:
         from geartwin.store.container import read_stored_gearbox
 
         return read_stored_gearbox(Path(path))
-    document = read_document(path)
-    return read_scenario(path).gearbox if "gearbox" in document.content else document.validate(Gearbox)
+    return read_scenario(path).gearbox if is_scenario(path) else read_document(path).validate(Gearbox)
+
+
+def is_scenario(path: str | Path) -> bool:
+    """Whether a YAML file is a scenario, and not a gearbox."""
+    return "gearbox" in read_document(path).content
 
 
 def read_scenario(path: str | Path, gearbox: Gearbox | None = None) -> Scenario:

@@ -42,6 +42,15 @@ def workers_from(workers: int | None, scheduler: str | None) -> Iterator[Any]:
         yield client
 
 
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """Puts a file's name before a complaint that was found only when its content was used."""
+    try:
+        yield
+    except InputError as error:
+        raise error if str(file) in str(error) else InputError(f"{file}: {error}") from None
+
+
 def print_json(result: Any) -> None:
     """Print strict JSON: arrays become lists, and what is not finite becomes null."""
     click.echo(json.dumps(_plain(result), indent=2, allow_nan=False))

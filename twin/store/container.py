@@ -14,8 +14,13 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.store.atomic import check_output
 
 FORMAT_VERSIONS = {"twin": 1, "data set": 1}
+_SUFFIXES = {"twin": ".twin", "data set": ".h5"}
+_INPUT_SUFFIXES = ".yaml .yml .json .csv .txt .tsv .zip .wav .mat .npy .npz .tdms .uff .unv .lvm".split()  # noqa: SIM905
+HDF5_VERSIONS = ("v108", "v108")
+"""The oldest layout that has checksums on its own structure; every MATLAB since 2009 reads it."""
 
 
 def write_header(file: h5py.File, kind: str, gearbox: Gearbox) -> None:
@@ -28,7 +33,7 @@ def stored_kind(path: Path) -> str | None:
     """ "twin" or "data set", or None for any other file."""
     if not h5py.is_hdf5(path):
         return None
-    with _damage_explained(path), h5py.File(path) as file:
+    with damage_explained(path), h5py.File(path) as file:
         return next((kind for kind in FORMAT_VERSIONS if str(file.attrs.get("format")) == f"geartwin {kind}"), None)
 
 
@@ -41,13 +46,23 @@ def open_stored(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
     if found is None or kind not in (None, found):
         what = f"a geartwin {found}" if found else "some other file, or a damaged one"
         raise InputError(f"{path} is not a geartwin {kind or 'twin or data set'}; it is {what}.")
-    with _damage_explained(path), h5py.File(path) as file:
+    with damage_explained(path), h5py.File(path) as file:
         if (stored := file.attrs["format_version"]) > FORMAT_VERSIONS[found]:
             raise InputError(
                 f"{path} has format version {stored}, and this geartwin reads up to {FORMAT_VERSIONS[found]}. "
                 "Upgrade geartwin."
             )
         yield file
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    """Refuse to write a twin or a data set where it cannot go, or over a file that is something else."""
+    check_output(path)
+    if path.suffix.lower() in _INPUT_SUFFIXES:
+        raise InputError(f"{path} is no name for a {kind}. End it in {_SUFFIXES[kind]}.")
+    if h5py.is_hdf5(path) and (found := stored_kind(path)) != kind:
+        what = f"a {found}" if found else "an HDF5 file from elsewhere"
+        raise InputError(f"{path} is {what}, which a {kind} would replace. Choose another name, or delete it.")
 
 
 def read_stored_gearbox(path: Path) -> Gearbox:
@@ -57,7 +72,8 @@ def read_stored_gearbox(path: Path) -> Gearbox:
 
 
 @contextmanager
-def _damage_explained(path: Path) -> Iterator[None]:
+def damage_explained(path: Path) -> Iterator[None]:
+    """Turns what goes wrong while reading one of our files into an InputError."""
     try:
         yield
     except (OSError, KeyError, RuntimeError, UnicodeError, json.JSONDecodeError, ValidationError) as error:

@@ -1,0 +1,73 @@
+"""geartwin simulate"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from geartwin import terminal
+from geartwin.simulation.errors import InputError
+
+if TYPE_CHECKING:
+    from geartwin.campaigns import Run
+
+_LIVES_SHOWN = 20
+
+
+@click.command()
+@click.argument("scenario_file", metavar="SCENARIO", type=terminal.FILE)
+@click.option("-o", "--output", type=terminal.FILE, help="The data set to write, such as life.h5.")
+@click.option("--resume", is_flag=True, help="Take up an interrupted run, and keep one that has finished.")
+@click.option("--dry-run", is_flag=True, help="Only give the count, the size and the expected time.")
+@terminal.seed_option
+@terminal.workers_option
+@terminal.scheduler_option
+@terminal.json_option
+def command(
+    scenario_file: Path,
+    output: Path | None,
+    resume: bool,
+    dry_run: bool,
+    seed: int | None,
+    workers: int | None,
+    scheduler: str | None,
+    as_json: bool,
+) -> None:
+    """Simulate recordings on a grid of conditions and faults, or whole lives."""
+    from geartwin.descriptions import read_scenario
+
+    scenario = read_scenario(scenario_file)
+    if output is None and not dry_run:
+        raise InputError(f"Say where to write the recordings, such as: -o {scenario_file.stem}.h5")
+    from geartwin import campaigns
+
+    with (
+        terminal.blaming(scenario_file),
+        terminal.workers_from(workers, scheduler) as pool,
+        terminal.progress_bars() as progress,
+    ):
+        if output is None or dry_run:
+            run = campaigns.dry_run(scenario, seed=seed, workers=pool, progress=progress)
+        else:
+            run = campaigns.simulate(scenario, output, seed=seed, resume=resume, workers=pool, progress=progress)
+    if not as_json:
+        print_run(run)
+        return
+    keys = ("recordings", "size_bytes", "simulated_seconds", "wall_seconds", "lives_h")
+    lives = {key: [getattr(unit, key) for unit in run.lives] for key in ("unit_id", "censored", "status")}
+    terminal.print_json({"output": run.path, "dry_run": dry_run} | {key: getattr(run, key) for key in keys} | lives)
+
+
+def print_run(run: "Run") -> None:
+    """The lives, and one line on the whole."""
+    if run.lives:
+        rows = [
+            (unit.unit_id, f"{hours:,.5g}", unit.status) for unit, hours in zip(run.lives, run.lives_h, strict=True)
+        ]
+        more = [(f"and {len(rows) - _LIVES_SHOWN:,} more", "", "")] if len(rows) > _LIVES_SHOWN else []
+        terminal.print_table(["unit", "life, h", "end"], rows[:_LIVES_SHOWN] + more)
+    made = f"{run.recordings:,} recordings ({run.simulated_seconds:,.7g} s of signal, {run.size_bytes / 1e6:,.1f} MB)"
+    if run.path is None:
+        click.echo(f"This would write {made} in about {run.wall_seconds:,.1f} s.")
+    else:
+        click.echo(f"Wrote {made} to {run.path} in {run.wall_seconds:,.1f} s.")
