@@ -20,8 +20,8 @@ class Bcts:
     def fit(cls, scores: Array, labels: Array) -> Self:
         """The least negative log likelihood on held-out examples × classes.
 
-        As in Platt's method, n examples of a class count for it by (n + 1)/(n + 2) only, so that a few that are all
-        right do not make it certain.
+        As in Platt's method, n examples count for their classes by (n + 1)/(n + 2) only, so that a few that are all
+        right do not make it certain; the rest goes to each one's runner-up. The biases have a standard normal prior.
         """
         from scipy.optimize import minimize
 
@@ -30,13 +30,15 @@ class Bcts:
             return cls(1.0, np.zeros(classes))
         scores = scores - scores.mean(axis=1, keepdims=True)
         unit = float(scores.std()) or 1.0
-        doubt = 1 / (np.bincount(labels)[labels, None] + 2)
-        targets = np.where(labels[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
+        own = np.eye(classes)[labels]
+        targets = (own * (count + 1) + np.eye(classes)[np.where(own, -np.inf, scores).argmax(axis=1)]) / (count + 2)
 
         def loss(parameters: Array) -> tuple[float, Array]:
-            logs = log_softmax(scores / unit * parameters[0] + parameters[1:], axis=1)
-            slope = (np.exp(logs) - targets) / count
-            return -np.sum(targets * logs) / count, np.append(np.sum(slope * scores) / unit, slope.sum(axis=0))
+            biases = parameters[1:]
+            logs = log_softmax(scores / unit * parameters[0] + biases, axis=1)
+            slope = np.exp(logs) - targets
+            gradient = np.append(np.sum(slope * scores) / unit, slope.sum(axis=0) + biases)
+            return biases @ biases / 2 - np.sum(targets * logs), gradient
 
         bounds = [(1e-3, None)] + [(None, None)] * classes
         best = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, bounds=bounds).x

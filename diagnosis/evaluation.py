@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,15 @@ from geartwin.diagnosis.model import Training
 from geartwin.diagnosis.registry import DEFAULT_METHOD, model_type
 from geartwin.diagnosis.result import Diagnosis
 from geartwin.diagnosis.scores import commonest_answer, score
-from geartwin.diagnosis.splits import Fold, make_folds, strictest_split
-from geartwin.simulation.aliases import Progress, no_progress
+from geartwin.diagnosis.splits import Fold, check_split, make_folds, strictest_split
+from geartwin.simulation.aliases import Array, Progress, no_progress
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 
 _HELD_SAMPLES = 1 << 27  # 1 GB of signals stays in memory; the rest is read anew for each fold
+_DIGESTED_SAMPLES = 4096
 
 
 def evaluate(
@@ -55,12 +57,16 @@ def evaluate(
         raise InputError("An evaluation takes at least one method, one seed and one recording to test.")
     if test is not None and split is not None:
         raise InputError("Give recordings to test, or a way to split, not both.")
+    check_split(split or "recording", folds)
+    base = Training(gearbox, false_alarm_rate=false_alarm_rate)
     everything = examples + (test or Examples())
     for fault in (fault for truth in everything.truths for fault in truth.all_faults):
         gearbox.check_gear(fault.gear, ())
-    everything, outlines = _read_once(everything, progress)
+    read, outlines, prints = _read_once(everything + (synthetic or Examples()), progress)
+    own, borrowed = np.split(np.arange(len(read)), [len(everything)])
+    everything, outlines = read.take(own), outlines[: len(own)]
     split = "test" if test is not None else split or strictest_split(outlines)
-    base = Training(gearbox, synthetic=synthetic or Examples(), false_alarm_rate=false_alarm_rate)
+    base = replace(base, synthetic=read.take(borrowed))
 
     trials: list[_Trial] = []
     for seed in seeds:
@@ -69,6 +75,8 @@ def evaluate(
             truths = [truths[index] for index in np.random.default_rng(seed).permutation(len(truths))]
         given = [Fold(*np.split(np.arange(len(truths)), [len(examples)]))]
         for fold in given if test is not None else make_folds(Examples(outlines, truths), split, folds, seed):
+            if len(twice := fold.test[np.isin(prints[fold.test], prints[np.append(fold.train, borrowed)])]):
+                raise InputError(f"{outlines[twice[0]].name} would be both trained on and tested. Give it only once.")
             measured, tested = (Examples(everything.recordings, truths).take(side) for side in (fold.train, fold.test))
             training = replace(base, measured=measured.healthy() if healthy_only else measured, seed=seed)
             trials.append(_Trial(_without_cases_of(tested, training) if split == "fault" else training, tested))
@@ -104,16 +112,19 @@ class _Answers:
     answer_seconds: float
 
 
-def _read_once(examples: Examples, progress: Progress) -> tuple[Examples, list[Recording]]:
-    """The examples with as many in memory as fit, and each recording without its signals, to split by."""
-    held, outlines, samples = [], [], 0
+def _read_once(examples: Examples, progress: Progress) -> tuple[Examples, list[Recording], Array]:
+    """The examples with as many in memory as fit; each recording without its signals; and a digest of its start."""
+    held, outlines, prints, samples = [], [], [], 0
     for recording in examples.recordings:
         outlines.append(recording.replace(signals=np.empty((len(recording.channels), 0))))
         samples += recording.samples * len(recording.channels)
         if samples <= _HELD_SAMPLES:
-            held.append(recording.replace(signals=recording.signals))
+            recording = recording.replace(signals=recording.signals)
+            held.append(recording)
+        prints.append(sha256(recording.source[:, :_DIGESTED_SAMPLES].tobytes()).hexdigest())
         progress("Reading", len(outlines), len(examples))
-    return Examples(held, examples.truths[: len(held)]) + examples.take(range(len(held), len(examples))), outlines
+    rest = examples.take(range(len(held), len(examples)))
+    return Examples(held, examples.truths[: len(held)]) + rest, outlines, np.array(prints)
 
 
 def _without_cases_of(tested: Examples, training: Training) -> Training:

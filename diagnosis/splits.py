@@ -62,15 +62,20 @@ def strictest_split(recordings: Sequence[Recording]) -> str:
     return next((by for by in ("unit", "condition") if len(set(_GROUPS[by](recordings))) > 1), "recording")
 
 
+def check_split(by: str, count: int) -> None:
+    """Refuse a way or a number of folds that no data could be split by."""
+    if by not in SPLITS:
+        raise InputError(f'"{by}" is not a way to split. {suggest(by, SPLITS)}')
+    if count < 2:
+        raise InputError(f"Cross-validation takes 2 folds or more, not {count}.")
+
+
 def make_folds(examples: Examples, by: str, count: int = 5, seed: int = 0) -> list[Fold]:
     """At most `count` folds, which test each example once and share each case out as evenly as the groups allow.
 
     By "fault", each faulty case is left out in turn and tested alone, so that the method has never seen it.
     """
-    if by not in SPLITS:
-        raise InputError(f'"{by}" is not a way to split. {suggest(by, SPLITS)}')
-    if count < 2:
-        raise InputError(f"Cross-validation takes 2 folds or more, not {count}.")
+    check_split(by, count)
     cases, rng = _numbered([truth.case for truth in examples.truths]), np.random.default_rng(seed)
     if by == "fault":
         faulty = rng.permutation(np.unique(cases[[truth.state == "faulty" for truth in examples.truths]]))

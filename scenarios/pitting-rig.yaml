@@ -27,8 +27,8 @@ gearbox:
 seed: 1
 operation:
   speed: 2678 rpm
-  torque: [0 N*m, 2.6 N*m, 5.2 N*m, 7.8 N*m]     # 0, 33, 66 and 100 % of 2.2 kW
+  torque: [0.8 N*m, 3.1 N*m, 5.5 N*m, 7.8 N*m]   # no load (belts and bearings, assumed), then 33, 66 and 100 % of 2.2 kW
 recording: {sample_rate: 15 kHz, duration: 0.5 s, snr: 15 dB, wander: 0.2 %, remounting: 0.5 dB, repeats: 25}
-faults:                                          # assumed: 0.7 mm pits, from one to four on each flank
+faults:                                          # the pitted shares are assumed
   - healthy
-  - {kind: pitting, gear: pinion, area: [1.5 %, 3 %, 4.5 %, 6 %]}
+  - {kind: pitting, gear: pinion, area: [5 %, 10 %, 15 %, 20 %]}

@@ -8,13 +8,13 @@ gearbox:
     - name: first
       module: 1.5 mm           # assumed, like every size below
       face_width: 15 mm
-      accuracy_grade: 8
+      accuracy_grade: 6
       driver: {name: g32, teeth: 32, bore: 25 mm}
       driven: {name: g80, teeth: 80, bore: 25 mm}
     - name: second
       module: 1.5 mm
       face_width: 15 mm
-      accuracy_grade: 8
+      accuracy_grade: 6
       driver: {name: g48, teeth: 48, bore: 25 mm}
       driven: {name: g64, teeth: 64, bore: 25 mm}
   bearings:
@@ -32,4 +32,4 @@ operation:
 recording: {sample_rate: 12800 Hz, duration: 2 s, snr: 20 dB, repeats: 4}
 faults:
   - healthy
-  - {kind: broken_tooth, gear: g48, height: 1.5 mm}
+  - {kind: broken_tooth, gear: g32, height: 2.5 mm}

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from geartwin.diagnosis.methods.cases import Cases, alarm_diagnosis
-from geartwin.diagnosis.methods.inputs import gather, in_bands, log_amplitude, order_power
+from geartwin.diagnosis.methods.inputs import gather, log_amplitude, order_power
 from geartwin.diagnosis.methods.nearest import Detector
 from geartwin.diagnosis.methods.scope import Scope
 from geartwin.diagnosis.model import Model, Training
@@ -17,8 +17,6 @@ from geartwin.diagnosis.result import Diagnosis
 from geartwin.identification.quality import check_signals
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import Recording
-
-_BANDS = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Linear:
         weights, biases = fitted.coef_ / scale, fitted.intercept_ - fitted.coef_ @ (mean / scale)
         if len(weights) == 1:  # two classes come as the second's log odds
             weights, biases = np.vstack([0 * weights, weights]), np.append(0, biases)
-        return cls(weights, biases)
+        return cls(np.ascontiguousarray(weights), biases)
 
     def __call__(self, features: Array) -> Array:
         """Each class's probability."""
@@ -93,4 +91,4 @@ class OrderSpectrum(Baseline):
 
     @staticmethod
     def features(scope: Scope, recording: Recording) -> Array:
-        return log_amplitude(in_bands(order_power(scope, recording), _BANDS)).ravel()
+        return log_amplitude(order_power(scope, recording)).astype(np.float32).ravel()

@@ -31,16 +31,20 @@ class Convolutional(Windowed):
 
 
 class MixNet(Convolutional):
-    view, architecture = views.spectrograms, "MixNet"
+    view = staticmethod(views.spectrograms)
+    architecture = "MixNet"
 
 
 class Cnn1d(Convolutional):
-    view, architecture = views.turns, "turn CNN"
+    view = staticmethod(views.turns)
+    architecture = "turn CNN"
 
 
 class CnnMatrix(Convolutional):
-    view, architecture = views.data_matrices, "LeNet"
+    view = staticmethod(views.data_matrices)
+    architecture = "LeNet"
 
 
 class CnnScalogram(Convolutional):
-    view, architecture = views.scalograms, "LeNet"
+    view = staticmethod(views.scalograms)
+    architecture = "LeNet"

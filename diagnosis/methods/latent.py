@@ -42,34 +42,37 @@ class LatentSvm(Windowed):
 
 
 class Vae1d(LatentSvm):
-    view = views.turns
+    view = staticmethod(views.turns)
 
 
 class VaeMatrix(LatentSvm):
-    view = views.data_matrices
+    view = staticmethod(views.data_matrices)
 
 
 class VaeScalogram(LatentSvm):
-    view = views.scalograms
+    view = staticmethod(views.scalograms)
 
 
 class Ae1d(LatentSvm):
-    view, architecture = views.turns, "autoencoder"
+    view = staticmethod(views.turns)
+    architecture = "autoencoder"
 
 
 class AeMatrix(LatentSvm):
-    view, architecture = views.data_matrices, "autoencoder"
+    view = staticmethod(views.data_matrices)
+    architecture = "autoencoder"
 
 
 class AeScalogram(LatentSvm):
-    view, architecture = views.scalograms, "autoencoder"
+    view = staticmethod(views.scalograms)
+    architecture = "autoencoder"
 
 
 @dataclass(frozen=True, eq=False)
 class Handcrafted(Windowed):
     """The statistics that tell the classes apart best in an analysis of variance. It needs no torch."""
 
-    view = views.statistics
+    view = staticmethod(views.statistics)
     kept: Array = field(repr=False)
     svm: Svm
 

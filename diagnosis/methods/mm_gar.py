@@ -5,6 +5,7 @@ Conditions". Models are compared by their lines' amplitudes and their background
 angle, and under the scatter between recordings, which is far wider than the Cramér-Rao covariance.
 """
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
@@ -12,8 +13,8 @@ from typing import Self
 import numpy as np
 
 from geartwin.diagnosis.bcts import Bcts
-from geartwin.diagnosis.methods.inputs import gather, log_amplitude, segments
-from geartwin.diagnosis.methods.nearest import Detector, Nearest, held_out_distances
+from geartwin.diagnosis.methods.inputs import gather, in_bands, log_amplitude, segments
+from geartwin.diagnosis.methods.nearest import Detector, Nearest
 from geartwin.diagnosis.methods.scope import Scope
 from geartwin.diagnosis.methods.staged import Faults, Staged, Votes
 from geartwin.diagnosis.model import Training
@@ -25,7 +26,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import Recording
 
 _SEGMENTS = 3
-_BACKGROUND_POINTS = 32
+_BANDS = 32
 _STRUCTURE_EXAMPLES = 12
 
 
@@ -44,8 +45,7 @@ class MmGar(Staged):
         faults, labels = Faults.of(examples)
         measured = np.arange(len(examples)) < len(training.measured)
         candidates = candidate_structure(scope.gearbox, scope.samples_per_rev, scope.turns, max_lines, max_ar_order)
-        own = np.argsort(labels[measured] if measured.any() else labels, kind="stable")
-        shown = examples.take(np.unique(own[np.linspace(0, len(own) - 1, _STRUCTURE_EXAMPLES).astype(int)]))
+        shown = examples.take(_typical(labels, measured))
         structure = select_structure(
             (row for each in shown.recordings for row in segments(scope, each, 1)[0]), candidates
         )
@@ -55,9 +55,9 @@ class MmGar(Staged):
         detector = Detector.fit(features[healthy], int(measured[healthy].sum()), training.false_alarm_rate)
         if healthy.all():
             return cls(scope, faults, structure, detector, None, ())
-        features, labels, measured = features[~healthy], labels[~healthy], measured[~healthy]
-        calibrations = _calibrations(faults, features, labels, measured)
-        return cls(scope, faults, structure, detector, Nearest.fit(features, labels), calibrations)
+        faulty = Nearest.fit(features[~healthy], labels[~healthy])
+        calibrations = _calibrations(faults, faulty, features[~healthy], measured[~healthy])
+        return cls(scope, faults, structure, detector, faulty, calibrations)
 
     def votes(self, recording: Recording) -> Votes:
         features = _parameters(self.scope, self.structure, recording)
@@ -68,12 +68,24 @@ class MmGar(Staged):
         return Votes(self.detector(features), tuple(bcts(_nearness(distances, groups))[0] for bcts, groups in choices))
 
 
+def _typical(labels: Array, measured: Array) -> Array:
+    """A few examples of each case, to choose the structure by; measured ones where there are some."""
+    cases, chosen = np.unique(labels), []
+    for case in cases:
+        members = labels == case
+        rows = np.flatnonzero(members & measured if measured[members].any() else members)
+        chosen.append(rows[np.linspace(0, len(rows) - 1, math.ceil(_STRUCTURE_EXAMPLES / len(cases))).astype(int)])
+    return np.unique(np.concatenate(chosen))
+
+
 def _parameters(scope: Scope, structure: GarStructure, recording: Recording) -> Array:
     """Log amplitudes of each channel's lines and AR background. A line counts for no less than the background."""
-    orders = (np.arange(_BACKGROUND_POINTS) + 0.5) / _BACKGROUND_POINTS * PASSBAND * scope.samples_per_rev
+    orders = np.linspace(0, PASSBAND * scope.samples_per_rev, 32 * _BANDS)
     powers = [
         [
-            np.append(np.abs(model.lines) ** 2 + model.background() ** 2, model.background(orders) ** 2)
+            np.append(
+                np.abs(model.lines) ** 2 + model.background() ** 2, in_bands(model.background(orders) ** 2, _BANDS)
+            )
             for model in (fit_gar(signal, structure) for signal in segment)
         ]
         for segment in segments(scope, recording, _SEGMENTS)
@@ -86,10 +98,11 @@ def _nearness(distances: Array, groups: tuple[tuple[int, ...], ...]) -> Array:
     return -np.log(np.column_stack([distances[:, group].min(axis=1) for group in groups]))
 
 
-def _calibrations(faults: Faults, features: Array, labels: Array, measured: Array) -> tuple[Bcts, ...]:
+def _calibrations(faults: Faults, faulty: Nearest, features: Array, measured: Array) -> tuple[Bcts, ...]:
     """On the measured examples, each left out of the fit; on all of them if some case has no measured one."""
+    labels = faulty.labels
     count = int(measured.sum()) if len(np.unique(labels[measured])) == len(faults.cases) else len(labels)
-    distances = held_out_distances(features, labels, count) if len(labels) > 1 else np.full((1, 1), np.inf)
+    distances = faulty.held_out_distances(features, count) if len(labels) > 1 else np.full((1, 1), np.inf)
     calibrations = []
     for groups, (rows, right) in zip(faults.choices, faults.tasks(labels[:count]), strict=True):
         nearness = _nearness(distances[rows], groups)

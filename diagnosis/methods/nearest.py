@@ -1,5 +1,6 @@
 """Mahalanobis distances to stored examples, with the covariance that recordings really have."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
@@ -12,6 +13,7 @@ from geartwin.simulation.errors import InputError
 
 FEWEST_HEALTHY = 3
 _SCATTER_FLOOR = 0.03  # of a log amplitude, about 0.25 dB: no sensor repeats better, whatever a few recordings show
+_BORROWED = 2  # each feature's variance leans on the mean of all, by the weight of so many examples
 _FOLDS = 5
 
 
@@ -29,22 +31,24 @@ class Nearest:
     gains: Array = field(repr=False)
     examples: Array = field(repr=False)
     labels: Array = field(repr=False)
+    shrinkage: float
 
     @classmethod
-    def fit(cls, features: Array, labels: Array) -> Self:
+    def fit(cls, features: Array, labels: Array, shrinkage: float | None = None) -> Self:
         """From examples × logarithmic features, and each one's class."""
         from sklearn.covariance import ledoit_wolf_shrinkage
 
         present, members = np.unique(labels, return_inverse=True)
         scatter = features - np.array([features[labels == label].mean(axis=0) for label in present])[members]
         freedom = max(len(features) - len(present), 1)
-        scale = np.sqrt(np.sum(scatter**2, axis=0) / freedom + _SCATTER_FLOOR**2)
+        squares = np.sum(scatter**2, axis=0)
+        scale = np.sqrt((squares + _BORROWED * squares.mean() / freedom) / (freedom + _BORROWED) + _SCATTER_FLOOR**2)
         scatter = scatter / scale
-        shrinkage = float(np.clip(ledoit_wolf_shrinkage(scatter, assume_centered=True), 0.05, 1))
+        shrinkage = shrinkage or float(np.clip(ledoit_wolf_shrinkage(scatter, assume_centered=True), 0.05, 1))
         variances, axes = _principal_axes(scatter / np.sqrt(freedom))
         gains = 1 / np.sqrt(1 + variances * (1 - shrinkage) / shrinkage) - 1
         parts = features.mean(axis=0), scale * np.sqrt(shrinkage), axes.astype(np.float32), gains.astype(np.float32)
-        return cls(*parts, _whiten(features, *parts), labels)
+        return cls(*parts, _whiten(features, *parts), labels, shrinkage)
 
     def distances(self, features: Array, classes: int) -> Array:
         """Recordings × classes: to each class's nearest example, per feature (RMS). Infinite where it has none."""
@@ -54,21 +58,24 @@ class Nearest:
         least = [squares[:, self.labels == label].min(axis=1, initial=np.inf) for label in range(classes)]
         return np.sqrt(np.maximum(np.array(least, float).T, 1e-6) / features.shape[1])
 
-
-def held_out_distances(features: Array, labels: Array, measured: int) -> Array:
-    """`distances` of the first `measured` examples, each from a fit without it."""
-    classes, distances = labels.max() + 1, np.empty((measured, labels.max() + 1))
-    for left_out in _folds(labels[: len(distances)]):
-        rest = Nearest.fit(np.delete(features, left_out, axis=0), np.delete(labels, left_out))
-        distances[left_out] = rest.distances(features[left_out], classes)
-    return distances
+    def held_out_distances(self, features: Array, count: int) -> Array:
+        """`distances` of the first `count` of the examples that it was fitted to, each from a fit without it."""
+        distances = np.empty((count, self.labels.max() + 1))
+        for left_out in _folds(self.labels[:count]):
+            rest = self.fit(np.delete(features, left_out, axis=0), np.delete(self.labels, left_out), self.shrinkage)
+            distances[left_out] = rest.distances(features[left_out], distances.shape[1])
+        return distances
 
 
 def alarm_threshold(scores: Array, false_alarm_rate: float) -> float:
-    """What a new healthy score passes at this rate, if scores are lognormal: Student's prediction limit."""
+    """What a new healthy score passes at this rate if scores are lognormal: Student's prediction limit.
+
+    Their tail may be longer, so it is never below the limit that their ranks alone give, or else below the highest.
+    """
     logs, count = np.log(scores), len(scores)
     margin = -stdtrit(count - 1, false_alarm_rate) * np.sqrt(1 + 1 / count)
-    return float(np.exp(logs.mean() + margin * logs.std(ddof=1)))
+    ranked = np.sort(scores)[min(math.ceil((1 - false_alarm_rate) * (count + 1)), count) - 1]
+    return float(max(np.exp(logs.mean() + margin * logs.std(ddof=1)), ranked))
 
 
 def threshold_examples(healthy: int, measured: int) -> int:
@@ -88,9 +95,11 @@ class Detector:
     @classmethod
     def fit(cls, features: Array, measured: int, false_alarm_rate: float) -> Self:
         """From healthy examples × features, of which the first `measured` are the machine's own."""
-        labels = np.zeros(len(features), int)
-        scores = held_out_distances(features, labels, threshold_examples(len(features), measured))
-        return cls(Nearest.fit(features, labels), alarm_threshold(scores[:, 0], false_alarm_rate))
+        count, healthy = (
+            threshold_examples(len(features), measured),
+            Nearest.fit(features, np.zeros(len(features), int)),
+        )
+        return cls(healthy, alarm_threshold(healthy.held_out_distances(features, count)[:, 0], false_alarm_rate))
 
     def __call__(self, features: Array) -> float:
         """Of one recording's features; above 1 is an alarm."""

@@ -82,7 +82,9 @@ class Scope:
                 ("speed", recording.speed, self.speeds, 30 / math.pi, "rpm"),
                 ("torque", recording.torque, self.torques, 1, "N·m"),
             )
-            if span and value is not None and abs(value - np.clip(value, *span)) > SAME_CONDITION * abs(value)
+            if span
+            and value is not None
+            and abs(value - np.clip(value, span[0], span[1])) > SAME_CONDITION * abs(value)
         )
 
 

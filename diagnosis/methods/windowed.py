@@ -84,7 +84,7 @@ class Windowed(Model):
 
     def window_scores(self, recording: Recording) -> Array:
         """`scores` of a recording's windows."""
-        return self.scores(type(self).view(self.scope, recording, ANSWER_WINDOWS))
+        return self.scores(self.view(self.scope, recording, ANSWER_WINDOWS))
 
     def diagnose(self, recording: Recording) -> Diagnosis:
         probabilities = self.calibration(self.window_scores(recording).mean(axis=0))
