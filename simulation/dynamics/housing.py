@@ -10,7 +10,7 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.assembly import AXES, Assembly, Body
 
-_MODE_DIRECTION = np.array([0.5, 1.0, 0.5])  # how a flexible mode moves a bearing seat, per unit of its shape
+MODE_DIRECTION = np.array([0.5, 1.0, 0.5])  # how a flexible mode moves a bearing seat, per unit of its shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Casing:
 
     def along(self, shaft: int, point: Array, direction: Array) -> Array:
         """How far a point by a shaft's bearing moves along `direction`."""
-        return self.box.along(point, direction) + (direction @ _MODE_DIRECTION) * self.flexure[shaft]
+        return self.box.along(point, direction) + (direction @ MODE_DIRECTION) * self.flexure[shaft]
 
 
 def add_housing(assembly: Assembly, housing: Any, low: Array, high: Array, shafts: int) -> Casing:

@@ -20,8 +20,8 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.stages import BevelStage, PlanetaryStage
 
 # The drive holds the whole train to the prescribed angle, like a speed controller of this bandwidth and damping.
-_DRIVE_FREQUENCY = 2 * math.pi * 20.0
-_DRIVE_DAMPING = 0.7
+DRIVE_FREQUENCY = 2 * math.pi * 20.0
+DRIVE_DAMPING = 0.7
 
 
 def assemble(gearbox: Gearbox) -> Structure:
@@ -57,8 +57,8 @@ class _Train:
             self.assembly.spring(f"shaft_{index}", ends[index - 1][1] - ends[index][0], stiffness)
         motor, load = self._couple("motor", ends[0][0]), self._couple("load", ends[-1][1])
         inertia = self._inertia_at_input()
-        tie = inertia * _DRIVE_FREQUENCY**2
-        self.assembly.spring("drive", motor, tie, 2 * _DRIVE_DAMPING * inertia * _DRIVE_FREQUENCY)
+        tie = inertia * DRIVE_FREQUENCY**2
+        self.assembly.spring("drive", motor, tie, 2 * DRIVE_DAMPING * inertia * DRIVE_FREQUENCY)
         return Structure(
             assembly=self.assembly,
             damping_ratio=sized.bearings.damping,
