@@ -1,4 +1,4 @@
-"""`analyze` on the measured PHM 2009 and OEDI files: speed without a tacho, sidebands by shaft, and baseline verdicts."""
+"""`analyze` on the measured PHM 2009 and OEDI files: speed without a tacho, sidebands by shaft, and verdicts."""
 
 from collections import Counter, defaultdict
 from pathlib import Path

@@ -12,6 +12,8 @@ from scipy.special import stdtrit
 
 from geartwin.diagnosis.analysis import Analysis
 from geartwin.diagnosis.lines import SLIP, Line, shaft_names
+from geartwin.diagnosis.spectra import Spectrum
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.kinematics import kinematics
 
 _DOUBLING_DB = 20 * math.log10(2)
@@ -19,8 +21,8 @@ _FALSE_ALARM_RATE = 1e-3
 """Of each comparison, where there are enough baseline recordings to know their scatter."""
 _ENOUGH = 5
 _SPEED_TOLERANCE, _TORQUE_TOLERANCE = 0.05, 0.15
-_OVER_MEDIAN = 1.2
-"""The RMS of a noise line's amplitude over its median."""
+_OVER_MEDIAN, _PEAK_OVER_MEDIAN = 1.2, 2.4
+"""Over the median of a noise spectrum: its RMS, and about the highest of fifty bins."""
 _OWN_RISE_DB = 3.0
 """A part is blamed only if it rose by this much more than the whole signal, which a remounted sensor changes too."""
 
@@ -89,46 +91,50 @@ def _alike(one: Analysis, other: Analysis) -> bool:
 
 def _findings(analysis: Analysis, peers: list[Analysis]) -> Iterator[Finding]:
     lines = [line for line in analysis.envelope_lines if line.kind in ("bearing", "shaft") and line.name[:2] == "1×"]
-    healthy = [_levels(peer, lines, analysis) for peer in peers]
-    for key, value in _levels(analysis, lines).items():
-        levels = 20 * np.log10([each[key] for each in healthy if each.get(key, 0) > 0])
-        if (count := len(levels)) and value > 0:
-            limit = levels.max() + _DOUBLING_DB
-            if count >= _ENOUGH:
+    healthy = [{key: level for key, level, _ in _levels(peer, lines)} for peer in peers]
+    for key, value, noise in _levels(analysis, lines):
+        known = [max(each[key], noise) for each in healthy if each.get(key, 0) > 0]
+        if known and value > 0:
+            level, *levels = 20 * np.log10([value, *known])
+            limit = max(levels) + _DOUBLING_DB
+            if (count := len(levels)) >= _ENOUGH:
                 reach = stdtrit(count - 1, 1 - _FALSE_ALARM_RATE) * math.sqrt(1 + 1 / count)
-                limit = max(limit, levels.mean() + reach * levels.std(ddof=1))
-            if (level := 20 * math.log10(value)) > limit:
-                yield Finding(*key, float(level - levels.mean()))
+                limit = max(limit, np.mean(levels) + reach * np.std(levels, ddof=1))
+            if level > limit:
+                yield Finding(*key, float(level - np.mean(levels)))
 
 
-def _levels(
-    analysis: Analysis, lines: list[Line], newer: Analysis | None = None
-) -> dict[tuple[str, str | None, str | None], float]:
-    """By what, part and channel.
+def _levels(analysis: Analysis, lines: list[Line]) -> Iterator[tuple[tuple[str, str | None, str | None], float, float]]:
+    """What, part and channel; the level; and what would be read there of all that does not turn with the gears.
 
-    As a baseline for a `newer` analysis, a level is no lower than the noise round it, where chance may have put it. It
-    is also raised if the newer recording is shorter, and so averages away less noise.
+    That last grows with a shorter recording or a failing bearing, and must not be taken for a change in a gear.
     """
-    motion = kinematics(analysis.gearbox)
-    shared = [gear for gear in analysis.averages if gear in (newer or analysis).averages]
-    ratio = max(
-        (analysis.averages[gear].turns / (newer or analysis).averages[gear].turns for gear in shared), default=1
-    )
-    noisier, floor = math.sqrt(max(ratio, 1)), _OVER_MEDIAN if newer else 0.0
-    levels: dict[tuple[str, str | None, str | None], float] = {
-        ("sidebands", each.gear, None): noisier * max(each.amplitude, floor * each.surroundings)
-        for each in analysis.sidebands
-    }
-    levels |= {("RMS", None, channel): rms for channel, rms in analysis.rms.items()}
-    for shaft, gear in {shaft_names(motion)[motion.gears[gear].order]: gear for gear in shared}.items():
+    motion, spectrum, envelope = kinematics(analysis.gearbox), analysis.spectrum, analysis.envelope
+    floor = _OVER_MEDIAN * np.linalg.norm(spectrum.floor, axis=0)
+    for each in analysis.sidebands:
+        segments = analysis.averages[each.gear].turns / motion.gears[each.gear].order * spectrum.step
+        beside = floor.take(round(motion.mesh_order(each.gear) / spectrum.step), mode="clip")
+        yield ("sidebands", each.gear, None), each.amplitude, beside / math.sqrt(segments)
+    yield from ((("RMS", None, channel), rms, 0.0) for channel, rms in analysis.rms.items())
+    shafts = shaft_names(motion)
+    asynchronous = _power_between(spectrum, [float(order) for order in shafts])
+    for shaft, gear in {shafts[motion.gears[gear].order]: gear for gear in analysis.averages}.items():
+        # The fourth root of the fourth moment: an amplitude that one tooth's impact raises before the RMS.
         values = analysis.indicators.gears[gear]
-        for channel, rms, fm4 in zip(analysis.channels, values["difference_rms"], values["fm4"], strict=True):
-            # The fourth root of the fourth moment: an amplitude that one tooth's impact raises before the RMS.
-            levels["difference signal", shaft, channel] = noisier * rms * fm4**0.25
-    envelope, noise = analysis.envelope, analysis.envelope.floor
+        levels = values["difference_rms"] * values["fm4"] ** 0.25
+        noises = np.sqrt(asynchronous / analysis.averages[gear].turns) * 3**0.25
+        for channel, level, noise in zip(analysis.channels, levels, noises, strict=True):
+            yield ("difference signal", shaft, channel), level, noise
+    floors = _PEAK_OVER_MEDIAN * envelope.floor
     for line in lines:
         index = analysis.channels.index(line.channel)
         height = envelope.highest(line.order, SLIP * (line.kind == "bearing"))[index]
-        beside = noise[index].take(round(line.order / envelope.step), mode="clip")
-        levels["envelope line", line.source, line.channel] = max(height, 2 * floor * noisier * beside)
-    return levels
+        beside = floors[index].take(round(line.order / envelope.step), mode="clip")
+        yield ("envelope line", line.source, line.channel), height, beside
+
+
+def _power_between(spectrum: Spectrum, orders: list[float]) -> Array:
+    """Each channel's power, were the whole band like the bins clear of these orders' harmonics; 0 if none is."""
+    clear = np.all([np.abs((spectrum.orders + o / 2) % o - o / 2) > 2.5 * spectrum.step for o in orders], axis=0)
+    # A sine of amplitude a has power a²/2, and a Hann window spreads it over 1.5 bins.
+    return np.asarray((spectrum.amplitudes**2).sum(axis=1, where=clear) / (3 * max(clear.mean(), 1e-9)))

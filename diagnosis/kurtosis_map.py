@@ -39,6 +39,7 @@ class ToothMap:
     envelope: Array = field(repr=False)
     anomalies: Array = field(repr=False)
     damaged: Array = field(repr=False)
+    healthy: Residuals = field(repr=False)
 
     @property
     def share(self) -> float:
@@ -46,13 +47,19 @@ class ToothMap:
         return float(self.damaged.mean())
 
     @property
-    def worst_tooth(self) -> int | None:
-        """Counted from 1: of the teeth that the last realisation finds damaged, the one with the highest envelope."""
-        levels = self.envelope.reshape(len(self.envelope), -1, CELLS_PER_TOOTH).mean(axis=(0, 2))
-        return int((levels * self.damaged[-1]).argmax()) + 1 if self.damaged[-1].any() else None
+    def teeth(self) -> tuple[int, ...]:
+        """Where the damage is in the last realisation, counted from 1, worst first.
+
+        A filter that opens lets noise through on every tooth, so one bad tooth can mark the whole map. These are the
+        marked teeth whose envelope also passes all that the `healthy` residuals give behind the same filter.
+        """
+        same = np.tile(self.kurtosis[-1], (len(self.healthy), 1))
+        limit = filtered_envelopes(self.healthy, self.harmonics, same, np.array([self.threshold])).max()
+        levels = self.envelope[-1].reshape(-1, CELLS_PER_TOOTH).max(axis=1) * self.damaged[-1]
+        return tuple(tooth + 1 for tooth in np.argsort(-levels).tolist() if levels[tooth] > limit)
 
     def __repr__(self) -> str:
-        return f"ToothMap({self.share:.0%} of {len(self.damaged)} realisations × {self.damaged.shape[1]} teeth damaged)"
+        return f"ToothMap({self.share:.0%} of the map is marked; damaged teeth: {list(self.teeth)})"
 
     def plot(self) -> "Figure":
         """The kurtosis, the envelope, its anomalies and the damaged teeth."""
@@ -67,8 +74,7 @@ class KurtosisDetector:
 
     resolution: float
     threshold: float
-    teeth: int
-    harmonics: int
+    healthy: Residuals = field(repr=False)
     novelty: Novelty = field(repr=False)
 
     @classmethod
@@ -79,15 +85,16 @@ class KurtosisDetector:
         spectrum = residual_kurtosis(healthy, resolution)
         threshold = significance_threshold(healthy.teeth * resolution) if threshold is None else threshold
         novelty = Novelty.fit(filtered_envelopes(healthy, *spectrum, np.array([threshold])))
-        return cls(resolution, threshold, healthy.teeth, healthy.harmonics, novelty)
+        return cls(resolution, threshold, healthy, novelty)
 
     def diagnose(self, residuals: Residuals) -> ToothMap:
         """Realisations must be in the order in which they were taken. No row depends on a later one."""
-        residuals = residuals.matched(self.teeth, self.harmonics)
+        residuals = residuals.matched(self.healthy.teeth, self.healthy.harmonics)
         harmonics, kurtosis = residual_kurtosis(residuals, self.resolution)
         (envelope,) = filtered_envelopes(residuals, harmonics, kurtosis, np.array([self.threshold]))
         anomalies = self.novelty(envelope)
-        return ToothMap(self.resolution, self.threshold, harmonics, kurtosis, envelope, anomalies, majority(anomalies))
+        steps = harmonics, kurtosis, envelope, anomalies, majority(anomalies)
+        return ToothMap(self.resolution, self.threshold, *steps, self.healthy)
 
 
 def majority(anomalies: Array) -> Array:

@@ -27,7 +27,7 @@ class Trial:
     damaged: Residuals
 
     def correct(self, resolution: float = 1.0, threshold: float | None = None) -> float:
-        """The probability of correct diagnosis: the mean of the healthy map's clear share and the other's damaged one."""
+        """The probability of correct diagnosis: the mean of the healthy map's clear and the other's marked share."""
         detector = KurtosisDetector.fit(self.training, resolution, threshold)
         return (1 - detector.diagnose(self.healthy).share + detector.diagnose(self.damaged).share) / 2
 
@@ -55,7 +55,7 @@ class Search:
         return np.asarray((1 - healthy + damaged) / 2)
 
     def consistency(self) -> Array:
-        """Resolutions × thresholds × (healthy, damaged) × (share of realisations, mean peak) × the most consistent bands."""
+        """Resolutions × thresholds × (healthy, damaged) × (share of realisations, mean peak) × bands."""
         vectors = np.zeros((len(self.resolutions), len(self.thresholds), 2, 2, BANDS))
         for row, (_, kurtosis) in enumerate(self._kurtosis):
             for state, part in enumerate(np.split(kurtosis, [len(kurtosis) - len(self.trial.damaged)])):

@@ -94,7 +94,13 @@ def bearing_defects(gearbox: Gearbox) -> list[Defect]:
             for place, turning in places.items()
             for part, order in orders.items()
         ]
-    return defects
+    merged: list[Defect] = []
+    for defect in sorted(defects, key=lambda defect: defect.order):
+        if merged and defect.order < (1 + SLIP) * merged[-1].order:  # Slip could turn one into the other.
+            twin = merged.pop()
+            defect = Defect(f"{twin.name} or {defect.name}", twin.order, twin.modulation or defect.modulation)
+        merged.append(defect)
+    return merged
 
 
 def _peaks(amplitudes: Array, floor: Array, step: float, count: int) -> Iterator[tuple[float, float, float]]:
@@ -127,7 +133,8 @@ def _gear_names(order: float, tolerance: float, motion: Kinematics) -> Iterator[
         harmonic = round(order / stage.mesh_order)
         side = multiple(order - harmonic * float(stage.mesh_order), gear.order)
         if harmonic and 0 < abs(side) <= _SIDEBANDS:
-            name = f"{harmonic}× {stage.name} mesh {'+' if side > 0 else '−'} {abs(side)}× {gear.name}"
+            spacing = gear.name if gear.rotation else "carrier"
+            name = f"{harmonic}× {stage.name} mesh {'+' if side > 0 else '−'} {abs(side)}× {spacing}"
             yield 1 + abs(side) + harmonic / 10, "sideband", gear.name, name
 
 

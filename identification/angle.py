@@ -102,6 +102,6 @@ def _check_speed(angle: ShaftAngle, stated: float) -> None:
 def _check_turns(turns: float) -> None:
     if turns < FEWEST_TURNS:
         raise InputError(
-            f"too few revolutions: the input shaft makes {turns:.2g}, and {FEWEST_TURNS} are needed. Record for longer, "
-            "with the machine running."
+            f"too few revolutions: the input shaft makes {turns:.2g}, and {FEWEST_TURNS} are needed. Record for "
+            "longer, with the machine running."
         )

@@ -19,12 +19,13 @@ from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 
-_FRAME_TURNS = 8
-"""Of the fastest shaft. Its own sidebands then lie outside a line's window, and are not taken for wander."""
+_FRAME_SECONDS, _FRAME_TURNS = 0.3, (3, 8)
+"""Short enough to follow wander; but so many turns of the fastest shaft that its sidebands are not taken for wander."""
 _SEARCH_FRAMES = 256
 _WIDEST_RATIO = 4.0
 _SEGMENT_HOPS = 128
 _SEGMENT_SAMPLES = 1 << 21
+_MOST_LOST = 0.1
 _CLEAR = 1.5
 """A ridge's score over the norm of the comb's weights. Noise reaches about 1."""
 _PRESENT, _CERTAIN = 6.0, 3.0
@@ -36,7 +37,9 @@ def comb_angle(
 ) -> tuple[Array, float, str | None]:
     """Times in s of evenly spaced angles; the input turns from one to the next (a hop); and any reason for doubt."""
     turns = recording.samples / sample_rate * speed / (2 * math.pi)
-    step = min(_FRAME_TURNS / float(max(map(abs, kinematics(gearbox).shafts))), turns / 2) / FRAME_HOPS
+    fastest = float(max(map(abs, kinematics(gearbox).shafts)))
+    frame = int(np.clip(_FRAME_SECONDS * fastest * speed / (2 * math.pi), *_FRAME_TURNS)) / fastest
+    step = min(frame, turns / 2) / FRAME_HOPS
     hop = step * recording.samples / turns
     meshes, everything = (gear_comb(gearbox, step, minor) for minor in (False, True))
     if meshes.lines.min() >= PASSBAND * hop:
@@ -44,18 +47,22 @@ def comb_angle(
     knots, clear = _rough_knots(recording, meshes, hop, speed, tolerance)
     segments = math.ceil(len(knots) / np.clip(_SEGMENT_SAMPLES / hop, 8 * FRAME_HOPS, _SEGMENT_HOPS))
     edges = np.linspace(0, len(knots) - 1, segments + 1).astype(int)
-    positions, hops, doubt = [], [], None
+    positions: list[Array] = []
+    hops: list[Array] = []
+    doubt = None
     for start, stop in pairwise(edges):
         rough = knots[max(start - 2 * FRAME_HOPS, 0) : stop + 2 * FRAME_HOPS + 1]
         band = PASSBAND * np.diff(rough).mean() * (1 + tolerance)
         lock = Lock(recording.source, meshes.below(max(band, 1.01 * meshes.lines.min())), everything.below(band))
-        part, contrast, margin = lock.refine(rough, clear, tolerance)
+        part, contrast, margin, lost = lock.refine(rough, clear, tolerance)
         when = f"from {rough[0] / sample_rate:.3g} s to {rough[-1] / sample_rate:.3g} s"
         if contrast < _PRESENT and not clear:
             raise InputError(
                 f"{when} there are no mesh lines within {tolerance:.0%} of {speed * 30 / math.pi:.5g} rpm. Is the "
-                "machine stopped? Check the speed, the sample rate and the tooth counts, or give a tacho."
+                "machine stopped, or changing speed fast? Check the speed, sample rate and teeth, or give a tacho."
             )
+        if lost > _MOST_LOST:
+            doubt = doubt or f"{when} the mesh lines are lost for {lost:.0%} of the time; a tacho would settle it"
         if margin < _CERTAIN:
             doubt = doubt or f"{when} another speed fits the mesh lines nearly as well; a tacho would settle it"
         # Segments overlap, and are joined in the middle of the overlap, where both are at their best.
@@ -66,7 +73,8 @@ def comb_angle(
             positions[-1], hops[-1] = positions[-1][earlier], hops[-1][earlier]
         positions.append(part[own])
         hops.append(own + shift)
-    return whole_hops(np.concatenate(hops), np.concatenate(positions)) / sample_rate, step, doubt
+    knots = whole_hops(np.concatenate(hops), np.concatenate(positions))
+    return knots[(knots >= 0) & (knots < recording.samples)] / sample_rate, step, doubt
 
 
 def _rough_knots(recording: Recording, comb: Comb, hop: float, speed: float, tolerance: float) -> tuple[Array, bool]:

@@ -27,6 +27,9 @@ from geartwin.simulation.recording import SignalSource
 FRAME_HOPS = 4
 FLOOR_BINS = 64 * FRAME_HOPS
 _LOCKED_LINES = 96
+_OUT_OF_LOCK = 0.4
+_ENDS = np.vander(np.arange(FRAME_HOPS // 2), 3) @ np.linalg.pinv(np.vander(np.arange(5) + FRAME_HOPS // 2, 3))
+"""From five knots to those before them, by a parabola."""
 
 
 def whole_hops(hops: Array, positions: Array) -> Array:
@@ -42,8 +45,8 @@ class Lock:
     meshes: Comb
     everything: Comb
 
-    def refine(self, rough: Array, clear: bool, tolerance: float) -> tuple[Array, float, float]:
-        """Knots; and by how many standard deviations their speed beats chance, and the runner-up.
+    def refine(self, rough: Array, clear: bool, tolerance: float) -> tuple[Array, float, float, float]:
+        """Knots; by how many standard deviations their speed beats chance and the runner-up; the share out of lock.
 
         Following every frame would add noise to a steady machine whose lines are weak. So a steady speed, a ramp and,
         if the ridge is `clear`, a free course compete for the sharpest spectrum.
@@ -57,8 +60,10 @@ class Lock:
         fits = [self._best_scale(course, tolerance) for course in courses if np.diff(course).min() > 0]
         _, knots, contrast, margin = max(fits, key=lambda fit: fit[0])
         for _ in range(3):
-            knots = self._advance(knots, self._lead(knots))
-        return knots, contrast, margin
+            lead, coherence = self._lead(knots)
+            knots = self._advance(knots, lead)
+        coherence = np.convolve(coherence, np.ones(FRAME_HOPS), "valid")
+        return knots, contrast, margin, float(np.mean(coherence < _OUT_OF_LOCK * np.quantile(coherence, 0.75)))
 
     def _follow(self, knots: Array) -> Array:
         """A finer ridge in the resampled signal; then the mesh lines' changes of phase from frame to frame."""
@@ -87,8 +92,8 @@ class Lock:
         contrast, margin = (scores[best] - chance) / spread, (scores[best] - scores[rivals].max()) / spread
         return scores[best], whole_hops(np.arange(hops + 1) * ratios[best], knots), contrast, margin
 
-    def _lead(self, knots: Array) -> Array:
-        """How many hops the shaft is ahead in each frame, by the strongest lines' phases against their own means."""
+    def _lead(self, knots: Array) -> tuple[Array, Array]:
+        """In each frame, by the strongest lines' phases against their means: the hops ahead, and their agreement."""
         signals = self._signals(knots)
         heights, scale = self._heights(signals)
         heights = heights[0, np.rint(self.everything.lines * scale).astype(int)]
@@ -97,7 +102,9 @@ class Lock:
         ]
         phasors = _phasors(signals, lines)
         products = (phasors * phasors.mean(axis=1, keepdims=True).conj()).sum(axis=0)
-        return np.asarray(products.imag @ lines / (2 * np.pi * np.abs(products).mean(axis=0) @ lines**2))
+        sizes = np.abs(products)
+        lead = products.imag @ lines / (2 * np.pi * sizes.mean(axis=0) @ lines**2)
+        return lead, products.real.sum(axis=1) / sizes.sum(axis=1)
 
     def _signals(self, knots: Array) -> Array:
         """Channels × hops × samples in angle, as sparsely sampled as the lines allow."""
@@ -115,7 +122,15 @@ class Lock:
     def _advance(knots: Array, lead: Array) -> Array:
         """New knots from the lead at the middle of each frame."""
         padded = np.pad(lead, FRAME_HOPS // 2, "reflect", reflect_type="odd")
-        return whole_hops(np.r_[0, np.cumsum(np.maximum(1 + np.diff(padded), 0.5))], knots)
+        return _with_ends(whole_hops(np.r_[0, np.cumsum(np.maximum(1 + np.diff(padded), 0.5))], knots))
+
+
+def _with_ends(knots: Array) -> Array:
+    """No frame is centred on the first or last hops. Carry the acceleration of the next ones on to them."""
+    if len(knots) >= _ENDS.shape[1] + FRAME_HOPS:
+        for run in (knots, knots[::-1]):
+            run[: len(_ENDS)] = _ENDS @ run[len(_ENDS) :][: _ENDS.shape[1]]
+    return knots
 
 
 def _frames(signals: Array) -> Array:

@@ -11,7 +11,7 @@ _MOST_REPAIRED = 0.25
 
 
 def even_times(times: Array, pulses_per_rev: int) -> tuple[Array, int, int]:
-    """Times of evenly spaced angles from a pulse on; the pulses from each to the next; how many pulses were repaired."""
+    """Times of evenly spaced angles from a pulse on; the pulses from each to the next; how many were repaired."""
     numbers, kept = np.arange(len(times)), times
     if not _is_regular(times, pulses_per_rev):
         numbers, kept = _numbered(times, pulses_per_rev)

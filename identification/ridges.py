@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Self
 
 import numpy as np
@@ -53,7 +54,7 @@ def _scores(salience: Array, bins: Array, weights: Array, ratios: Array) -> Arra
 def gear_comb(gearbox: Gearbox, turns: float, minor: bool) -> Comb:
     """Mesh harmonics, in cycles per so many input turns. The `minor` lines are sidebands and shaft harmonics."""
     motion = kinematics(gearbox)
-    weights = {}
+    weights: dict[Fraction, float] = {}
     for gear in motion.gears.values() if minor else ():
         centres = gear.teeth * np.arange(1, _HARMONICS + 1)
         sidebands = (centres[:, None] + np.arange(-_SIDEBANDS, _SIDEBANDS + 1)).ravel().tolist()
@@ -66,7 +67,7 @@ def gear_comb(gearbox: Gearbox, turns: float, minor: bool) -> Comb:
                 passing = abs(orders.carrier) * stage.planets
                 lines = {passing * whole(min(lines) / passing) for whole in (math.floor, math.ceil)}
             weights |= dict.fromkeys(lines, harmonic**-0.5)
-    return Comb(np.array(list(weights), dtype=float) * turns, np.array(list(weights.values())))
+    return Comb(np.array([float(line) * turns for line in weights]), np.array(list(weights.values())))
 
 
 def hann(length: int) -> Array:

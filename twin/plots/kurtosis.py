@@ -19,7 +19,7 @@ def plot_tooth_map(found: ToothMap) -> Figure:
     kurtosis.set(xlabel="multiple of the mesh frequency")
     kurtosis.set_title(f"Spectral kurtosis, resolution {found.resolution:g} × mesh", loc="left")
     flags = {"cmap": ListedColormap(["#e8edf2", RED]), "vmax": 1}
-    titles = ("Squared envelope, (m/s²)²", "Single anomalies", f"Damaged teeth: {found.share:.0%}")
+    titles = ("Squared envelope, (m/s²)²", "Single anomalies", f"Majority map: {found.share:.0%} marked")
     for axis, title, values in zip(maps, titles, (found.envelope, found.anomalies, found.damaged), strict=True):
         style = flags if values.dtype == bool else {}
         image = axis.imshow(values, aspect="auto", extent=(0.5, teeth + 0.5, count + 0.5, 0.5), vmin=0, **style)
@@ -28,6 +28,8 @@ def plot_tooth_map(found: ToothMap) -> Figure:
         axis.grid(False)
         if not style:
             picture.colorbar(image, ax=axis)
+    maps[-1].plot(found.teeth, [count] * len(found.teeth), "o", color="white", label="above healthy, same filter")
+    maps[-1].legend(loc="lower right", bbox_to_anchor=(1, 1), facecolor=RED, labelcolor="white", fontsize=8)
     return picture
 
 
