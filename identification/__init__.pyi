@@ -4,3 +4,7 @@ from .averages import order_spectrum as order_spectrum
 from .averages import synchronous_average as synchronous_average
 from .planets import planet_averages as planet_averages
 from .tracking import track as track
+from .surrogate import Surrogate as Surrogate
+from .gar import GarModel as GarModel
+from .gar import fit_gar as fit_gar
+from .gar_basis import GarStructure as GarStructure
