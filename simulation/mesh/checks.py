@@ -13,6 +13,7 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.quantities import GAP, LENGTH
 from geartwin.simulation.spec.stages import BevelStage, PlanetaryStage
 
+_OF_SHAFTS = (spec.Imbalance, spec.BearingDefect)
 _LOSSES = (spec.MissingTooth, spec.BrokenTooth, spec.ChippedTooth)
 
 
@@ -20,17 +21,31 @@ def check_faults(gearbox: Gearbox, faults: Health) -> None:
     """Raise `InputError`, with the limit, for a fault that does not fit its gear or that would stop the train."""
     for fault in faults:
         gearbox.check_gear(fault.gear, ("faults",))
-        try:
-            _check_place(gearbox, fault)
-            if not isinstance(fault, spec.Imbalance | spec.BearingDefect):
-                for pair, side in meshes_of(gearbox, fault.gear):
-                    _check_size(pair, side, fault)
-        except InputError as error:
-            raise InputError(f'{dict(fault)["kind"]} on "{fault.gear}": {error}') from None
-    for gear, planet in dict.fromkeys((fault.gear, fault.planet) for fault in faults if isinstance(fault, _LOSSES)):
-        losses = tuple(f for f in faults if isinstance(f, _LOSSES) and (f.gear, f.planet) == (gear, planet))
-        for pair, side in meshes_of(gearbox, gear):
-            _check_turning(pair, side, losses)
+        stage = gearbox.stage_of(fault.gear)
+        planets = stage.planets if isinstance(stage, PlanetaryStage) and fault.gear == stage.planet.name else 0
+        if fault.planet > max(planets, 1):
+            raise _refusal(
+                fault,
+                f"planet is {fault.planet}, but {f'there are {planets}' if planets else 'the gear is no planet'}.",
+            )
+        if isinstance(stage, BevelStage) and not isinstance(fault, _OF_SHAFTS):
+            raise _refusal(
+                fault, "a bevel gear has only a mean stiffness, so it takes no faults but imbalance and bearing."
+            )
+    for pair in dict.fromkeys(
+        pair for f in faults if not isinstance(f, _OF_SHAFTS) for pair, _ in meshes_of(gearbox, f.gear)
+    ):
+        check_on_pair(pair, faults)
+
+
+def check_on_pair(pair: GearPair, faults: Health) -> None:
+    """The same, for the faults of two gears in mesh."""
+    for side, gear in enumerate(pair.gears):
+        own = [fault for fault in faults if fault.gear == gear.name and not isinstance(fault, _OF_SHAFTS)]
+        for fault in own:
+            _check_fit(pair, side, fault)
+        for planet in {fault.planet for fault in own if isinstance(fault, _LOSSES)}:
+            _check_turning(pair, side, tuple(f for f in own if isinstance(f, _LOSSES) and f.planet == planet))
 
 
 def meshes_of(gearbox: Gearbox, gear: str) -> list[tuple[GearPair, int]]:
@@ -50,35 +65,26 @@ def largest_size(pair: GearPair, side: int, kind: str) -> tuple[float, str]:
     return pair.module / 4, "a quarter of the module"
 
 
-def _check_place(gearbox: Gearbox, fault: GearFault) -> None:
-    stage, teeth = gearbox.stage_of(fault.gear), gearbox.gears[fault.gear].teeth
-    planets = stage.planets if isinstance(stage, PlanetaryStage) and fault.gear == stage.planet.name else 0
-    if fault.planet > max(planets, 1):
-        raise InputError(
-            f"planet is {fault.planet}, but " + (f"there are {planets}." if planets else "it is no planet.")
-        )
-    if isinstance(stage, BevelStage) and not isinstance(fault, spec.Imbalance | spec.BearingDefect):
-        raise InputError(
-            "a bevel gear is given by its mean stiffness alone, and takes only imbalance and bearing faults."
-        )
-    if (tooth := max(getattr(fault, "tooth", None) or (1,))) > teeth:
-        raise InputError(f"tooth is {tooth}, but the gear has {teeth} teeth.")
-    if (count := getattr(fault, "count", 1)) > teeth:
-        raise InputError(f"count is {count}, but the gear has {teeth} teeth.")
-    if isinstance(fault, spec.RimCrack) and not planets:
-        raise InputError('only a planet can have a rim crack. For a crack at the root of a tooth, use "crack".')
+def _refusal(fault: GearFault, reason: str) -> InputError:
+    return InputError(f'{vars(fault)["kind"]} on "{fault.gear}": {reason}')
 
 
-def _check_size(pair: GearPair, side: int, fault: GearFault) -> None:
+def _check_fit(pair: GearPair, side: int, fault: GearFault) -> None:
+    teeth = pair.gears[side].teeth
+    for key, value in (("tooth", max(getattr(fault, "tooth", None) or (1,))), ("count", getattr(fault, "count", 1))):
+        if value > teeth:
+            raise _refusal(fault, f"{key} is {value}, but the gear has {teeth} teeth.")
+    if isinstance(fault, spec.RimCrack) and not pair.is_planet(side):
+        raise _refusal(fault, 'only a planet can have a rim crack. For a crack at the root of a tooth, use "crack".')
     if isinstance(fault, spec.MissingTooth | spec.Pitting):
         return
-    sizes = [(fault.size_key, fault.severity, *largest_size(pair, side, dict(fault)["kind"]))]
+    sizes = [(fault.size_key, fault.severity, *largest_size(pair, side, vars(fault)["kind"]))]
     if isinstance(fault, spec.Spall):
         sizes.append(("depth", fault.depth, pair.sections[side].root_thickness / 2, "half the tooth's root thickness"))
     for key, size, limit, reason in sizes:
         if size >= limit:
             show = (LENGTH if limit > 1e-3 else GAP).show
-            raise InputError(f"{key} is {show(size)}, but it must be below {reason}, {show(limit)}.")
+            raise _refusal(fault, f"{key} is {show(size)}, but it must be below {reason}, {show(limit)}.")
 
 
 def _span(pair: GearPair, strips: list[Strip]) -> tuple[float, float]:

@@ -7,6 +7,7 @@ Load, tooth errors or a lost neighbour can close that gap.
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,12 +22,13 @@ _OFF, _ON = 20, 64  # intervals on either side of the path, and on it
 _BEYOND = REACH * (np.arange(1, _OFF + 1) / _OFF) ** 2
 _ALONG = np.linspace(0.0, 1.0, _ON + 1)
 _USUAL_LOAD = 1e5  # N/m
-ON_PATH = slice(_OFF, _OFF + _ON + 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Course:
     """Values at the nodes `positions`, in mesh cycles. Compliances are in m per N/m of face width."""
+
+    on_path: ClassVar[slice] = slice(_OFF, _OFF + _ON + 1)
 
     start: float
     end: float

@@ -38,6 +38,16 @@ def intensity(pair: GearPair, side: int, crack: Crack | RimCrack, depths: Array,
     return np.maximum(_root_intensity(depths, tooth.root_thickness, math.sin(crack.angle), moment, cos, sin), 0.0)
 
 
+def root_stress(pair: GearPair, side: int, rolls: Array) -> Array:
+    """The sound fillet's stress (Pa) per N/m of line load: 6 M/s², times the stress correction factor of ISO 6336-3."""
+    x, y, load_angle = flank_point(pair, side, rolls)
+    tooth, cos = pair.sections[side], np.cos(load_angle)
+    thickness = tooth.root_thickness
+    arm = np.maximum(y - tooth.critical_point[1] - np.tan(load_angle) * x, 0.05 * thickness)
+    notch = min(max(thickness / (2 * tooth.fillet_radius), 1.0), 8.0)
+    return 6 * cos * arm / thickness**2 * (1.2 + 0.13 * thickness / arm) * notch ** (1 / (1.21 + 2.3 * arm / thickness))
+
+
 def _root_intensity(depth: Array, thickness: float, slant: float, moment: Array, cos: Array, sin: Array) -> Array:
     """A fit to plane-strain finite elements (16 to 90 teeth, cracks at 30° to 75°, to half the root thickness s):
 

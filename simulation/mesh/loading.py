@@ -6,14 +6,15 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.mesh.course import REACH, Course, intact_course
-from geartwin.simulation.mesh.flanks import WHOLE_FACE, Flanks, Teeth
+from geartwin.simulation.mesh.flanks import WHOLE_FACE, Flanks, Strip, Teeth
 from geartwin.simulation.mesh.sharing import share_load
 from geartwin.simulation.mesh.slices import Window, cut
 
 SLICES = 8
 """On a helical pair's path of contact. A spur pair has three times as many, or one if its face is even."""
 
-_NEAR = 0.28  # mesh cycles beyond the path at which whole teeth are 0.1 modules apart; twice that with an internal gear
+_NEAR = 0.28  # mesh cycles beyond the path; under ordinary loads and errors, whole teeth touch no further out
+_OVERLOAD = 3.5  # times the force
 
 
 class Loaded(NamedTuple):
@@ -29,10 +30,12 @@ class Loaded(NamedTuple):
     """Load-weighted direction of sliding, distance from the pitch point (m) and place on the face (m)."""
 
 
-def window_of(flanks: Flanks, cells: int, far: bool = False) -> Window:
-    """The positions at which a pair can carry load. `far` allows for lost neighbours."""
-    pair = flanks.pair
-    reach = pair.overlap_ratio / 2 + (REACH if far else _NEAR * (1 + pair.internal))
+def window_of(flanks: Flanks, cells: int, uneven: float = 0.0) -> Window:
+    """The positions at which a pair can carry load, if gaps on the path differ by up to `uneven` (m)."""
+    pair, whole = flanks.pair, intact_course(flanks.pair)
+    closed = uneven + _OVERLOAD * flanks.force / (2 * pair.nominal_stiffness)
+    near = np.interp([-_NEAR, whole.end + _NEAR], whole.positions, whole.gaps).min()
+    reach = pair.overlap_ratio / 2 + (_NEAR if closed < near else _NEAR + 0.5 if closed < 5 * near else REACH)
     return Window.covering(-reach, pair.contact_ratio + reach, cells)
 
 
@@ -41,7 +44,8 @@ def load(flanks: Flanks, teeth: Teeth, forces: Array, cells: int, slices: int = 
     pair, whole = flanks.pair, intact_course(flanks.pair)
     (gaps, compliance), damaged = flanks.along(whole, teeth), flanks.damaged(teeth)
     far = any(not strips or any(strip.course is not whole for strip in strips) for strips in damaged.values())
-    window, (offset, tilt, crown), count = window_of(flanks, cells, far), flanks.across, len(gaps)
+    uneven = np.inf if far else np.ptp(gaps[:, whole.on_path])
+    window, (offset, tilt, crown), count = window_of(flanks, cells, uneven), flanks.across, len(gaps)
     pieces: list[Array] = []
     spans: dict[tuple[object, ...], tuple[int, int]] = {}
 
@@ -83,6 +87,15 @@ def load(flanks: Flanks, teeth: Teeth, forces: Array, cells: int, slices: int = 
     rows = _rolled(results.reshape(levels + 4, -1), window.first).astype(float)
     rows[-2:] *= [[pair.base_pitch], [pair.face_width]]
     return Loaded(rows[0] + offset, rows[1:-3], whole.shared / (factor * pair.face_width), rows[-3:])
+
+
+def line_loads(flanks: Flanks, strip: Strip, along: Array, face: Array, approach: Array) -> Array:
+    """The load (N/m) at these points of a strip's course and places on its face, under the slices' `approach`."""
+    (offset, tilt, crown), path, factor = flanks.across, strip.course, flanks.pair.stage.stiffness_factor
+    gap = np.interp(along, path.positions, strip.gaps) + offset + face * (tilt + crown * face)
+    stiffness = np.interp(along, path.positions, 1 / strip.compliance)
+    linear, usual = factor * stiffness * np.maximum(approach - gap, 0.0), flanks.usual_load
+    return linear * (1 + 2 * path.hertz_slope * stiffness * (linear - usual) / (linear + usual))
 
 
 def _rolled(rows: Array, by: int) -> Array:

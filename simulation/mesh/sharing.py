@@ -2,12 +2,12 @@
 
 Two pairs with compliances c₁ and c₂ and cross compliance c₁₂ are exactly two springs c₁ − c₁₂ and c₂ − c₁₂ side by
 side, in series with c₁₂. So slices can be independent springs here, and the caller adds the shared one.
+
+Hertzian compliance falls by s ln(w/w₀) from its value at the usual line load w₀. The logarithm is taken as
+2 (p − w₀)/(p + w₀), where p = k δ is the linear load, so a slice carries w = p [1 + 2 s k (p − w₀)/(p + w₀)].
 """
 
-from typing import Any
-
 import numpy as np
-from numba.extending import register_jitable
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.compiled import kernel
@@ -16,16 +16,6 @@ from geartwin.simulation.mesh.slices import ARM, FACE, NODE, SLIDING, WIDTH
 _ZERO, _ONE, _TWO, _FAR = np.float32(0), np.float32(1), np.float32(2), np.float32(1e3)
 _TOLERANCE = np.float32(4e-3)  # of the last Newton step; what is left after it is far less
 _ITERATIONS = 40
-
-
-@register_jitable(inline="always")
-def line_load(linear: Any, stiffening: Any, usual: Any) -> Any:
-    """A slice's load (N/m), from its `linear` load at the stiffness that it has under the `usual` load.
-
-    Hertzian compliance falls with ln(w/w₀), taken as 2 (w − w₀)/(w + w₀). `stiffening` is twice that slope times the
-    stiffness.
-    """
-    return linear * (_ONE + stiffening * (linear - usual) / (linear + usual))
 
 
 @kernel
@@ -114,9 +104,7 @@ def share_load(
                         width = contact[2, cell] if squeeze > _ZERO else _ZERO
                         linear, rise = spring_rate * abs(squeeze), hertz * spring_rate
                         rest = usual / (linear + usual)
-                        force[cell] += (
-                            width * linear * (_ONE + rise * (_ONE - _TWO * rest))
-                        )  # line_load, sharing a division
+                        force[cell] += width * linear * (_ONE + rise * (_ONE - _TWO * rest))
                         slope[cell] += width * spring_rate * (_ONE + rise * (_ONE - _TWO * rest * rest))
                 unsettled = 0
                 for cell in range(cells):

@@ -61,12 +61,17 @@ def worn(pair: GearPair, side: int, wear: Wear, heights: Array) -> Array:
     return wear.depth / shape.max() * np.interp(heights, np.linspace(0.0, 1.0, len(shape)), shape)
 
 
+def pit_centre(pair: GearPair, side: int) -> float:
+    """The height at which pits start: just below the pitch line."""
+    return min(max(pitch_height(pair, side) - 0.08, 0.1), 0.9)
+
+
 def pitted(pair: GearPair, side: int, area: float, heights: Array, draws: Array | None = None) -> Array:
     """The share of the line of contact that lies over pits; with `draws`, for each tooth (rows).
 
-    Pits start in a band just below the pitch line, which widens as they spread, and overlap as they crowd.
+    Pits start in a band, which widens as they spread, and overlap as they crowd.
     """
-    centre, spread = min(max(pitch_height(pair, side) - 0.08, 0.1), 0.9), 0.1 + 0.5 * area
+    centre, spread = pit_centre(pair, side), 0.1 + 0.5 * area
     lengths = np.abs(rolls_at(pair, side, _HEIGHTS))
     band, weights = np.exp(-0.5 * ((_HEIGHTS - centre) / spread) ** 2), lengths / lengths.sum()
     density, target = 0.0, min(area / _DENSEST, 0.999)
@@ -82,9 +87,13 @@ def pitted(pair: GearPair, side: int, area: float, heights: Array, draws: Array 
     return -_DENSEST * np.expm1(-local)
 
 
+def into_spall(pair: GearPair, side: int, spall: Spall, rolls: Array) -> Array:
+    """The distance along the flank to a spall's nearer edge; 0 outside it."""
+    centre = rolls_at(pair, side, np.array(min(max(pitch_height(pair, side), 0.0), 1.0)))
+    return np.maximum(spall.length / 2 - np.abs(arc_length(pair, side, rolls) - arc_length(pair, side, centre)), 0.0)
+
+
 def spalled(pair: GearPair, side: int, spall: Spall, rolls: Array) -> Array:
     """The gap (m) over a spall. The mate bridges it on the nearer edge, x²/(2ρ) deep, until it reaches the bottom."""
-    centre = rolls_at(pair, side, np.array(min(max(pitch_height(pair, side), 0.0), 1.0)))
-    inside = spall.length / 2 - np.abs(arc_length(pair, side, rolls[side]) - arc_length(pair, side, centre))
     radius = curvature_radius(pair, np.clip(rolls[0], *pair.path))
-    return np.minimum(np.maximum(inside, 0.0) ** 2 / (2 * radius), spall.depth)
+    return np.minimum(into_spall(pair, side, spall, rolls[side]) ** 2 / (2 * radius), spall.depth)

@@ -39,6 +39,8 @@ class Tooth:
     """x and y of the loaded side, from the root circle to the tip."""
     critical_point: tuple[float, float]
     """x and y of the fillet where its tangent is at 30° to the centreline. Root cracks start there."""
+    fillet_radius: float
+    """The fillet's radius of curvature there."""
 
     @property
     def root_thickness(self) -> float:
@@ -74,7 +76,8 @@ def cut_tooth(
     turn = (depth / np.tan(normal) + offset) / radius
     reach, tangent = depth / np.sin(normal) + rounding, normal - turn
     x, y = radius * np.sin(turn) - reach * np.cos(tangent), radius * np.cos(turn) - reach * np.sin(tangent)
-    critical = tuple(float(np.interp(-math.pi / 6, -tangent, values)) for values in (x, y))
+    *critical, slant = (float(np.interp(-math.pi / 6, -tangent, values)) for values in (x, y, np.sin(normal)))
+    fillet = abs(rounding + depth**2 / (slant * (radius * slant**2 + depth)))
 
     form_roll = radius * sin - depth / sin - rounding
     if teeth > 0 > form_roll:  # undercut: the involute starts where the fillet crosses it
@@ -90,5 +93,13 @@ def cut_tooth(
     outline = np.array([np.concatenate((x, flank[0])), np.concatenate((y, flank[1]))])
     root_radius = radius - module * (dedendum - shift)
     return Tooth(
-        teeth, base_radius, root_radius, base_angle, offset / radius, form_roll, outline, (critical[0], critical[1])
+        teeth,
+        base_radius,
+        root_radius,
+        base_angle,
+        offset / radius,
+        form_roll,
+        outline,
+        (critical[0], critical[1]),
+        fillet,
     )

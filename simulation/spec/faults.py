@@ -42,6 +42,7 @@ Profile = Annotated[
     AfterValidator(_check_profile),
     PlainSerializer(lambda depths: {"depths": list(depths)}),
 ]
+CrackAngle = Annotated[float, Quantity("rad", "deg", math.radians(15), math.radians(90.001))]
 
 
 class GearFault(Spec):
@@ -75,7 +76,7 @@ class Crack(ToothFault):
     kind: Literal["crack"] = "crack"
     depth: Length
     """Along the crack, where it is deepest."""
-    angle: Annotated[float, Quantity("rad", "deg", math.radians(15), math.radians(90.001))] = math.radians(45)
+    angle: CrackAngle = math.radians(45)
     """To the tooth's centreline."""
     width: Fraction = 1.0
     """The share of the face that it crosses, from one side."""

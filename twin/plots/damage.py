@@ -1,0 +1,43 @@
+"""Damage over a life."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from geartwin.plots.style import BLUE, GREY, RED, figure, literal
+from geartwin.simulation.damage.history import History
+from geartwin.simulation.spec.units import HOUR
+
+_UNITS = {"wear": ("depth, µm", 1e6), "pitting": ("area, %", 100.0)}
+_PROFILES = 6
+
+
+def plot_history(history: History) -> Figure:
+    """A row for each kind of damage: its size against age, and the profile of wear or the load that drives it."""
+    picture, axes = figure(len(history.damage), 2)
+    ages = np.union1d(np.linspace(0.0, history.life, 200), history.ages)
+    sizes = np.array([history.sizes_at(age) for age in ages]).T
+    for index, (growth, (left, right)) in enumerate(zip(history.damage, axes, strict=True)):
+        label, scale = _UNITS.get(growth.kind, ("depth, mm", 1e3))
+        left.plot(ages / HOUR, scale * sizes[index])
+        left.axhline(scale * vars(growth)["limit"], color=RED, linestyle="--", linewidth=1, label="limit")
+        if history.losses[index] <= history.life:
+            left.axvline(history.losses[index] / HOUR, color=GREY, linewidth=1, label="tooth lost")
+        left.set(xlabel="age, h", ylabel=label, title=literal(f"{growth.kind.replace('_', ' ')} on {growth.gear}"))
+        left.legend(frameon=False, loc="center left")
+        if (profiles := history.profiles[index]) is not None:
+            for shade, at in enumerate(np.linspace(0, len(profiles) - 1, _PROFILES + 1).astype(int)[1:], 1):
+                right.plot(
+                    np.linspace(0, 1, profiles.shape[1]), scale * profiles[at], color=BLUE, alpha=shade / _PROFILES
+                )
+            right.set(xlabel="working flank, from foot to tip", ylabel=label, title="its profile through the life")
+            continue
+        # A crack is driven by the root stress until it starts, and by K from then on.
+        shown = (history.ages[:-1] >= history.onsets[index]) & (history.ages[:-1] < history.losses[index])
+        name = (
+            "contact pressure, MPa" if growth.kind == "pitting" else "ΔK, MPa √m" if shown.any() else "root stress, MPa"
+        )
+        drives = np.where(shown | ~shown.any(), history.drives[index].max(1) / 1e6, np.nan)
+        right.stairs(drives, history.ages / HOUR, baseline=None, linewidth=1.5)
+        right.set(xlabel="age, h", ylabel=name, title="what drives it, in the heaviest block")
+    picture.suptitle(literal(f"{'Over ' if history.censored else ''}{history.life / HOUR:.5g} h: {history.status}"))
+    return picture
