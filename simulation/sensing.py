@@ -7,6 +7,7 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.noise import white_noise
 from geartwin.simulation.recording import Tacho
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.sensors import Acquisition
@@ -31,7 +32,7 @@ def measure(
     gains = np.array([[sensor.gain] for sensor in gearbox.accelerometers], np.float32)
     signals = gains * accelerations[:, lead:]
     if acquisition.snr is not None:
-        noise = rng.standard_normal(signals.shape, np.float32)
+        noise = white_noise(rng, signals.shape)
         power = np.einsum("cs,cs->c", signals, signals)[:, None] / signals.shape[1]
         noise *= np.sqrt(power) * np.float32(10 ** (-acquisition.snr / 20))
         signals += noise

@@ -13,8 +13,8 @@ from geartwin.descriptions import read_scenario
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.campaign import Campaign, UnitLife, scenario_recordings
 from geartwin.simulation.parallel import Workers, parallel_map, worker_count
-from geartwin.simulation.spec.units import HOUR
 from geartwin.simulation.spec.scenario import Scenario
+from geartwin.simulation.spec.units import HOUR
 from geartwin.store.chunk import simulate_chunk, stored_values
 from geartwin.store.container import check_replaceable, open_stored, stored_kind
 from geartwin.store.partial import fingerprint, partial_data_set, partial_folder

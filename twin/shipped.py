@@ -14,7 +14,7 @@ def summary(name: str) -> str:
 
 
 def copy(name: str, folder: Path) -> list[Path]:
-    """Copy a file, and the gearbox file that it names, into a folder. A file that was edited there is never replaced."""
+    """Copy a file, and the gearbox file that it names, into a folder. An edited file there is never replaced."""
     sources = [scenarios.path(name)]
     if isinstance(gearbox := read_document(sources[0]).content.get("gearbox"), str):
         sources.append(scenarios.path(gearbox))

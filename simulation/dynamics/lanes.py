@@ -36,9 +36,9 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def aligned(*shape: int) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """An empty array that starts on a cache line, so that no vector straddles two."""
     size = 4 * math.prod(shape)
-    raw = np.zeros(size + 64, np.uint8)
+    raw = np.empty(size + 64, np.uint8)
     start = -raw.__array_interface__["data"][0] % 64
     return raw[start : start + size].view(np.float32).reshape(shape)
 

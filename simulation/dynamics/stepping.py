@@ -6,6 +6,7 @@ harmonics, not the stiffest bolt. A step's own force moves its own approach by t
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -89,7 +90,7 @@ def make_stepper(
     taps[1, :meshes, :inputs] += late
 
     # From here on, what is seen is in the kernel's order: the outputs, then the approaches.
-    count, order = len(modes.poles), np.roll(np.arange(len(seen)), -meshes)
+    count, order = len(modes.poles), [*range(meshes, len(seen)), *range(meshes)]
     width = -(-count // 8) * WIDTH
     state = np.zeros((len(seen), width + inputs, WIDTH))
     state[:, 0 : 2 * count : 2], state[:, 1 : 2 * count : 2] = (
@@ -103,29 +104,28 @@ def make_stepper(
     sums[:, :, width:] = within.transpose(0, 3, 2, 1).reshape(WIDTH, len(ports), -1)
     drive = sums[:, :inputs, : -WIDTH * meshes].reshape(WIDTH, meshes, PORTS, -1, WIDTH)
 
-    decay = aligned(2, width)
+    decay = np.zeros((2, width))
     decay[0, : 2 * count] = np.repeat(powers[WIDTH].real, 2)
     decay[1, : 2 * count] = np.outer(powers[WIDTH].imag, [-1, 1]).ravel()
     ringing = taps[:, :meshes, :inputs].reshape(WIDTH, meshes, meshes, PORTS).transpose(2, 1, 3, 0)
-    solved = np.tri(meshes, dtype=bool)[:, :, None, None]
+    solved = (np.arange(meshes)[:, None] >= np.arange(meshes))[:, :, None, None]
     return Stepper(
         free=_packed(state[order]),
         drive=_packed(drive.transpose(0, 1, 3, 2, 4)),
-        decay=decay,
-        ringing=_packed(np.where(solved, np.roll(ringing, -1, axis=3), ringing)),
+        decay=_packed(decay),
+        ringing=_packed(np.where(solved, ringing[..., _LAGS[0] - WIDTH + 1], ringing)),
         pushes=_packed(sums[:, inputs:].transpose(1, 0, 2)),
-        filters=_filters(len(structure.sensors), direct, sample_rate, steps_per_sample),
+        filters=_filters(len(structure.sensors), tuple(direct), sample_rate, steps_per_sample),
         own_response=own_response,
     )
 
 
-def _filters(sensors: int, direct: list[int | None], sample_rate: float, steps_per_sample: int) -> Array:
+@lru_cache(maxsize=128)
+def _filters(sensors: int, direct: tuple[int | None, ...], sample_rate: float, steps_per_sample: int) -> Array:
     """A force is averaged over the step once. A motion is averaged too, and driven by that force held for a step."""
     rows = [
         decimating_taps(steps_per_sample, 3 if mesh is None else 1, output < sensors)
         * (sample_rate if output < sensors else 1)
         for output, mesh in enumerate(direct)
     ]
-    filters = aligned(len(rows), -(-len(rows[0]) // WIDTH) * WIDTH)
-    filters[:, : len(rows[0])] = rows
-    return filters
+    return _packed(np.pad(rows, ((0, 0), (0, -len(rows[0]) % WIDTH))))

@@ -28,6 +28,16 @@ class Spec(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
 
+    __slots__ = ("_hash",)
+
+    def __hash__(self) -> int:
+        """Kept, since descriptions are the keys of every cache. A slot is neither copied nor pickled."""
+        try:
+            return int(object.__getattribute__(self, "_hash"))
+        except AttributeError:
+            object.__setattr__(self, "_hash", hash(tuple(self.__dict__[key] for key in type(self).model_fields)))
+            return hash(self)
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import hilbert
+from scipy.stats import kstest
 
 import geartwin as gt
+from geartwin.simulation.noise import white_noise
 from geartwin.simulation.simulator import Simulator
 from geartwin.simulation.spec import faults
 from geartwin.simulation.spec.operation import SpeedRamp, TorqueRipple
@@ -68,6 +70,12 @@ def test_a_bearing_defect_beats_at_its_race_order(perfect):
 def test_noise_has_the_stated_level(perfect):
     clean, noisy = (perfect.record(SPEED, 40, (), Acquisition(snr=snr)).signals for snr in (None, "20 dB"))
     assert (noisy - clean).std(axis=1) / clean.std(axis=1) == pytest.approx(0.1, rel=0.03)
+
+
+def test_white_noise_is_normal_and_white():
+    noise = white_noise(np.random.default_rng(0), (3, 33_333))
+    assert kstest(noise.ravel(), "norm").pvalue > 0.01
+    assert np.abs(np.corrcoef([*noise[:, 1:], *noise[:, :-1]]) - np.eye(6)).max() < 0.02
 
 
 def test_nothing_above_the_band_folds_into_it(perfect):
