@@ -37,11 +37,13 @@ def signal_statistics(signals: SignalSource) -> dict[str, Array]:
         block = np.asarray(signals[:, start:stop])
         offset = block.mean(axis=1, dtype=float)
         x = np.subtract(block, offset[:, None], out=np.empty(block.shape, np.float32), casting="same_kind")
+        top = np.maximum(x.max(axis=1), -x.min(axis=1)).astype(float)
+        x /= np.maximum(top, 1e-30).astype(np.float32)[:, None]  # Fourth powers must fit single precision.
         size, square = np.abs(x), x * x
-        terms = (size, np.sqrt(size), square, square * x, square * square)
-        sums += [offset * (stop - start), *(term.sum(axis=1) for term in terms)]
-        peak = np.maximum(peak, size.max(axis=1))
-        power += _power(x, length)
+        terms = {1: size, 0.5: np.sqrt(size), 2: square, 3: square * x, 4: square * square}
+        sums += [offset * (stop - start), *(term.sum(axis=1) * top**degree for degree, term in terms.items())]
+        peak = np.maximum(peak, top)
+        power += _power(x, length) * top[:, None] ** 2
     mean, size, root, m2, m3, m4 = sums / samples
     tone, overtones, noise = _tone_powers(power)
     with np.errstate(divide="ignore", invalid="ignore"):

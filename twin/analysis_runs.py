@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from geartwin.diagnosis.analysis import Analysis, analyze
-from geartwin.recordings import Recordings, check_gears, read_recordings
+from geartwin.recordings import Recordings, check_gears
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.store.atomic import whole_file
+
+if TYPE_CHECKING:
+    from geartwin.store.dataset import DataSet
 
 Band = tuple[float, float] | None
 
@@ -21,7 +25,6 @@ def analyze_each(
     band: Band = None,
     workers: int | None = None,
     progress: Progress = no_progress,
-    task: str = "Analysing",
 ) -> Iterator[tuple[str, Analysis | InputError]]:
     """Each recording's name, with its analysis or the reason why it has none."""
     check_gears(recordings, gearbox)
@@ -36,25 +39,22 @@ def analyze_each(
             return name, error
 
     for done, outcome in enumerate(parallel_map(attempt, range(len(recordings)), workers), 1):
-        progress(task, done, len(recordings))
+        progress("Analysing", done, len(recordings))
         yield outcome
 
 
 def healthy_baseline(
-    path: Path, gearbox: Gearbox, band: Band, workers: int | None, progress: Progress
+    recordings: "Recordings | DataSet", gearbox: Gearbox, band: Band, workers: int | None, progress: Progress
 ) -> list[Analysis]:
-    """The analyses of a manifest's recordings, without those that it labels as faulty. Each must be fit."""
-    recordings = read_recordings(path)
-    wanted = [truth is None or truth.state != "faulty" for truth in recordings.truths()]
-    if not any(wanted):
-        raise InputError(f"{path} labels all its recordings as faulty. Give healthy ones as the baseline.")
+    """The analyses of all that are not labelled as faulty. Each must be fit."""
+    check_gears(recordings, gearbox)
+    wanted = [index for index, truth in enumerate(recordings.truths()) if truth is None or truth.state != "faulty"]
+    if not wanted:
+        raise InputError("All recordings of --baseline are labelled as faulty. Give healthy ones.")
     healthy = []
-    outcomes = analyze_each(recordings, gearbox, band, workers, progress, "Baseline")
-    for keep, (_, result) in zip(wanted, outcomes, strict=True):
-        if keep and isinstance(result, InputError):
-            raise InputError(f"{path}: {result}")
-        if keep and isinstance(result, Analysis):
-            healthy.append(result)
+    for analysis in parallel_map(lambda index: analyze(recordings[index], gearbox, band), wanted, workers):
+        healthy.append(analysis)
+        progress("Baseline", len(healthy), len(wanted))
     return healthy
 
 

@@ -56,6 +56,12 @@ optional_recordings_argument = partial(recordings_argument, required=False)
 """The same, but `recordings` is None if no MANIFEST is given."""
 
 
+def reading_keys() -> dict[str, Any]:
+    """The reading options of the running command, as manifest keys, for other recordings that it takes."""
+    given = click.get_current_context().params
+    return _manifest_keys({name: given[name] for name in map(_name, _OPTIONS) if given[name]})
+
+
 def _name(flag: str) -> str:
     return flag.removeprefix("--").replace("-", "_")
 

@@ -68,3 +68,12 @@ def test_results_do_not_depend_on_format_unit_or_column_order(rig, run):
     ]
     assert results[1] == pytest.approx(results[0], rel=1e-3)
     assert results[2] == pytest.approx(results[0], rel=1e-3)
+
+
+def test_a_plain_baseline_file_is_read_alike_and_never_overwritten(rig, run):
+    for name, seed in (("old.csv", 1), ("new.csv", 2)):
+        np.savetxt(name, np.column_stack([signal(seed), TACHO]), delimiter=",")
+    arguments = ["analyze", "rig.yaml", "new.csv", "--baseline", "old.csv", "--sample-rate", 8000, "--unit", "g"]
+    assert run(*arguments, "--tacho", 2, "--json")["recordings"][0]["verdict"]["state"] == "as baseline"
+    assert "old.csv" in run(*arguments, "--tacho", 2, "-o", "old.csv", code=2).stderr
+    assert np.loadtxt("old.csv", delimiter=",").shape == (len(TACHO), 2)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from geartwin.inputs import recordings_argument
+from geartwin.inputs import reading_keys, recordings_argument
 from geartwin.simulation.errors import InputError
 from geartwin.terminal import FILE, json_option, print_json, progress_bars, workers_option
 
@@ -14,7 +14,7 @@ _PICTURES = (".png", ".pdf", ".svg")
 
 @click.command("analyze")
 @click.argument("gearbox_file", metavar="GEARBOX", type=FILE)
-@click.option("--baseline", type=FILE, metavar="MANIFEST", help="Healthy recordings. Without them there is no verdict.")
+@click.option("--baseline", type=FILE, multiple=True, metavar="MANIFEST", help="Healthy recordings, for a verdict.")
 @click.option("--plot", type=FILE, metavar="X.png", help="Draw each recording: X.png, or X-1.png, X-2.png, …")
 @click.option("--table", "-o", type=FILE, metavar="X.csv", help="Write all indicators, by recording, channel and gear.")
 @click.option("--band", type=(float, float), metavar="LOW HIGH", help="Of the envelope, in orders of the input shaft.")
@@ -25,7 +25,7 @@ _PICTURES = (".png", ".pdf", ".svg")
 def command(
     gearbox_file: Path,
     recordings: Any,
-    baseline: Path | None,
+    baseline: tuple[Path, ...],
     plot: Path | None,
     table: Path | None,
     band: tuple[float, float] | None,
@@ -36,15 +36,20 @@ def command(
     """Order and envelope spectra with named lines, sidebands and indicators. Tooth counts are enough.
 
     MANIFEST may also be a simulated data set or recording files. A recording that is unfit is named and left out; the
-    others are analysed, and the exit status is 2.
+    others are analysed, and the exit status is 2. --baseline may be repeated; the reading options hold for it too,
+    unless it is YAML.
     """
-    from geartwin.descriptions import read_gearbox
+    from geartwin.descriptions import YAML_SUFFIXES, read_gearbox
+    from geartwin.recordings import check_not_input, read_recordings
     from geartwin.store.atomic import check_output
 
     gearbox = read_gearbox(gearbox_file)
+    keys = {} if all(path.suffix.lower() in YAML_SUFFIXES for path in baseline) else reading_keys()
+    known = read_recordings(baseline, **keys) if baseline else None
     for output, suffixes in ((plot, _PICTURES), (table, (".csv",))):
         if output:
             check_output(output)
+            check_not_input(output, known or (), *baseline)
             if output.suffix.lower() not in suffixes:
                 raise InputError(f"{output} cannot be written. End its name in {' or '.join(suffixes)}.")
 
@@ -54,7 +59,7 @@ def command(
 
     summaries, indicators, failures = [], [], []
     with progress_bars() as progress:
-        healthy = healthy_baseline(baseline, gearbox, band, workers, progress) if baseline else []
+        healthy = healthy_baseline(known, gearbox, band, workers, progress) if known else []
         for number, (name, result) in enumerate(analyze_each(recordings, gearbox, band, workers, progress), 1):
             if isinstance(result, InputError):
                 failures.append(str(result))
