@@ -1,0 +1,151 @@
+"""Every gear's harmonics, fitted to a recording all at once.
+
+A synchronous average lets through those lines of other shafts that lie within a few bins of its own. That leak is as
+large as a small crack. A joint least-squares fit under a Hann weight has none, and leaves the non-synchronous rest.
+"""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+from scipy.linalg import solveh_banded
+from scipy.ndimage import uniform_filter1d
+
+from geartwin.identification.averages import can_average
+from geartwin.identification.tracking import Tracked
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.spec.gearbox import Gearbox
+
+MESH_HARMONICS = 10
+_REACH = 8  # bins either side of a line that its window touches
+_CLOSEST = 2.0  # bins between a gear's harmonics: it has to make as many turns
+_RIDGE = 1e-5
+_REPEATS = 4  # of a synchronous average, to part its lines
+_QUIETEST = 1e-9  # noise in a line, as a share of the strongest's power: resampling is no truer
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """The gears that turn at one `order`. Of its harmonics 0, 1, 2, …, those are its `own` that no mesh and no faster
+    gear has too.
+    """
+
+    order: float
+    gears: tuple[str, ...]
+    teeth: tuple[int, ...]
+    own: Array = field(repr=False)
+    slots: Array = field(repr=False)
+    """Each harmonic's place among the distinct lines of the whole gearbox."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """For each family, channels × harmonics: complex `lines` in m/s², and the variance of their `noise`.
+
+    A family that made too few turns has no harmonics. `rest` is the spectrum of what no line explains, in bins of
+    `step` orders, scaled so that its power is the noise of a line there.
+    """
+
+    lines: tuple[Array, ...]
+    noise: tuple[Array, ...]
+    rest: Array
+    step: float
+
+
+def families(gearbox: Gearbox) -> tuple[Family, ...]:
+    """From the fastest to the slowest."""
+    return _layout(gearbox)[0]
+
+
+def _layout(gearbox: Gearbox) -> tuple[tuple[Family, ...], Array]:
+    return _layout_of(tuple((gear.name, gear.teeth, gear.order) for gear in kinematics(gearbox).gears.values()))
+
+
+@lru_cache(maxsize=16)
+def _layout_of(gears: tuple[tuple[str, int, Fraction], ...]) -> tuple[tuple[Family, ...], Array]:
+    orders, members, lines = sorted({order for *_, order in gears}, reverse=True), [], []
+    for place, order in enumerate(orders):
+        names, teeth = zip(*((name, count) for name, count, its in gears if its == order), strict=True)
+        harmonics = np.arange(math.floor((MESH_HARMONICS + 0.5) * max(teeth)))
+        own = harmonics > 0
+        for other in [*orders[:place], *(count * its for _, count, its in gears)]:
+            own &= harmonics % min((other / order).numerator, len(harmonics)) != 0
+        members.append((float(order), names, teeth, own))
+        lines.append(np.round(harmonics * float(order), 9))
+    distinct, slots = np.unique(np.concatenate(lines), return_inverse=True)
+    parts = np.split(slots, np.cumsum([len(each) for each in lines])[:-1])
+    return tuple(Family(*member, part) for member, part in zip(members, parts, strict=True)), distinct
+
+
+def fit_comb(tracked: Tracked, gearbox: Gearbox, highest_order: float = math.inf) -> Fit:
+    """Fit the lines up to an order. Their phases are those at the middle of the recording."""
+    members, orders = _layout(gearbox)
+    signals = tracked.signals if tracked.angle else np.tile(tracked.signals, _REPEATS)
+    spectrum, step = _spectrum(signals, tracked.rate)
+    top = min(tracked.highest_order, highest_order, (spectrum.shape[1] - _REACH - 2) * step)
+    counts = [
+        min(math.floor(top / family.order) + 1, len(family.own))
+        if family.order >= _CLOSEST * step and can_average(tracked, family.order)
+        else 0
+        for family in members
+    ]
+    used = np.unique(np.concatenate([family.slots[1:count] for family, count in zip(members, counts, strict=True)]))
+    lines, noise = (np.zeros((len(signals), len(orders)), kind) for kind in (np.complex64, np.float32))
+    if len(used):
+        lines[:, used], noise[:, used] = _solve(spectrum, orders[used] / step)
+    noise += _QUIETEST * np.abs(lines).max(axis=1, keepdims=True) ** 2 + 1e-30
+    lines_of, noise_of = (
+        tuple(values[:, family.slots[:count]] for family, count in zip(members, counts, strict=True))
+        for values in (lines, noise)
+    )
+    return Fit(lines_of, noise_of, spectrum[:, : max(math.floor(top / step), 0)] * np.float32(math.sqrt(1.5)), step)
+
+
+def _spectrum(signals: Array, rate: float) -> tuple[Array, float]:
+    """Through a sine window, about the middle, and scaled so that a line's squared bins add up to its amplitude²."""
+    length = fft.prev_fast_len(signals.shape[1] // 2, real=True) * 2
+    window = np.sin(np.arange(length, dtype=np.float32) * np.float32(np.pi / length)) * np.float32(8**0.5 / length)
+    signals = signals[:, :length]
+    spectrum = fft.rfft((signals - signals.mean(axis=1, keepdims=True)).astype(np.float32) * window)
+    spectrum[:, 1::2] *= -1
+    return spectrum, rate / length
+
+
+def _solve(spectrum: Array, places: Array) -> tuple[Array, Array]:
+    """The amplitudes of lines at these fractional bins, and their noise. They are taken out of `spectrum`."""
+    bins = np.floor(places).astype(int)[:, None] + np.arange(1 - _REACH, _REACH + 1)
+    apart = (bins - places[:, None]).astype(np.float32)
+    taps = (np.sinc(apart - 0.5) + np.sinc(apart + 0.5)) * np.float32(0.5**0.5) * (bins >= 0)
+    gram, bins = _gram(taps, bins[:, 0]), np.maximum(bins, 0)
+    seen = np.einsum("clt,lt->lc", spectrum[:, bins], taps, order="C")
+    lines = solveh_banded(gram, seen.view(np.float32).astype(float), lower=True, check_finite=False)
+    lines = np.ascontiguousarray(lines).view(complex).T
+    size, flat = spectrum.shape[1], bins.ravel()
+    for channel, amplitudes in zip(spectrum, lines, strict=True):
+        channel.real -= np.bincount(flat, (taps * amplitudes.real[:, None]).ravel(), size)
+        channel.imag -= np.bincount(flat, (taps * amplitudes.imag[:, None]).ravel(), size)
+    end = min(bins[-1, -1] + 4 * _REACH, size)
+    taken = uniform_filter1d(np.bincount(flat, (taps**2).ravel(), end)[:end], 4 * _REACH)
+    floor = uniform_filter1d(np.abs(spectrum[:, :end]).astype(float) ** 2, 4 * _REACH) / np.maximum(
+        1 - 1.2 * taken, 0.2
+    )
+    overlap = np.pad(gram[1, :-1] ** 2, 1)
+    crowding = 1 / np.maximum((1 - overlap[:-1]) * (1 - overlap[1:]), 1e-4)
+    return lines, 1.5 * np.maximum(floor[:, bins[:, _REACH]], 0) * crowding
+
+
+def _gram(taps: Array, starts: Array) -> Array:
+    """The lower bands of the lines' inner products, from their taps and the bins at which those start."""
+    count, length = taps.shape
+    gram = np.zeros((max((np.searchsorted(starts, starts + length) - np.arange(count)).max(), 3), count))
+    shifted = sliding_window_view(np.pad(taps.astype(float), ((0, 0), (0, length))), length, axis=1)
+    for lag in range(min(len(gram), count)):
+        shifts = np.minimum(starts[lag:] - starts[: count - lag], length)
+        gram[lag, : count - lag] = np.einsum("lt,lt->l", shifted[np.arange(count - lag), shifts], taps[lag:])
+    gram[0] += _RIDGE
+    return gram

@@ -1,0 +1,1 @@
+"""The twin's own diagnosis method."""
