@@ -135,10 +135,10 @@ class Campaign(Sequence[Recording]):
     def simulate(self, index: int) -> tuple[Recording, Job]:
         """A recording, with what it is of."""
         job, index = self.job(index), self.indices[index]
-        setting, known = job.setting, {"name": recording_name(index), "unit_id": job.unit_id, "age": job.age}
-        seed, acquisition = _stream(self.scenario, _SIGNAL, index), self.scenario.recording
-        record: Any = partial(simulator_of(setting.gearbox).record, **known)
-        return record(setting.speed, setting.torque, setting.faults, acquisition, seed), job
+        setting, seed = job.setting, _stream(self.scenario, _SIGNAL, index)
+        known: dict[str, Any] = {"name": recording_name(index), "unit_id": job.unit_id, "age": job.age}
+        arguments = setting.speed, setting.torque, setting.faults, self.scenario.recording, seed
+        return simulator_of(setting.gearbox).record(*arguments, **known), job
 
     def truths(self) -> list[Truth]:
         """Of every recording, without simulating it."""
@@ -167,8 +167,9 @@ class Campaign(Sequence[Recording]):
         unit, (history, drawn) = self.lives[number], unit_history(self.scenario, self.first_life + number)
         age = index // self.scenario.recording.repeats * self.scenario.life.record_every
         running = history.block_at(age) if drawn.setting.duty else drawn.setting
-        changes = {"faults": history.faults_at(age), "speed": running.speed, "torque": running.torque}
-        truth = Truth(changes["faults"], unit.life, max(unit.life - age, 0.0), unit.censored)
+        faults = history.faults_at(age)
+        changes = {"faults": faults, "speed": running.speed, "torque": running.torque}
+        truth = Truth(faults, unit.life, max(unit.life - age, 0.0), unit.censored)
         return Job(drawn.setting.model_copy(update=changes), truth, unit.unit_id, age, drawn.values)
 
 

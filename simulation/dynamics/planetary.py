@@ -110,5 +110,5 @@ def add_planetary(
             mate = stage.ring.name if pair.internal else stage.sun.name
             stiffness, backlash = pair.nominal_stiffness, pair.backlash
             meshes.append(Mesh(f"{mate}-{name}", index, pair, ports, stiffness, backlash, order, offsets, number))
-    reactions = support * sum(body.motion[:2] for body in members.values())
+    reactions = support * np.sum([body.motion[:2] for body in members.values()], axis=0)
     return PlanetarySet(members, tuple(meshes), tuple(angles), reactions, seat, ring_pair.working_pressure_angle)

@@ -62,7 +62,7 @@ class Solver:
         slopes, approaches = [], []
         for kind in kinds:  # planets share one equilibrium, since they share one sun and one ring
             alike = [index for index, other in enumerate(kinds) if other == kind]
-            levels = sum(_mean_levels(tables[index]) for index in alike) / len(alike)
+            levels = np.mean([_mean_levels(tables[index]) for index in alike], axis=0)
             forces, force = FORCE_LEVELS * tables[alike[0]].force, self.static_forces[alike].mean()
             slopes.append((forces[3] - forces[2]) / (levels[3] - levels[2]))
             approaches.append(np.interp(force, forces, levels) - force / structure.nominal_stiffness[alike[0]])

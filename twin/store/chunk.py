@@ -101,4 +101,5 @@ def simulate_chunk(target: Target | None, campaign: Campaign) -> tuple[Chunk, li
     if target is not None and target.path.is_file():
         target.write(campaign.indices.start, values)
         values = []
-    return Chunk(np.rec.fromrecords(rows, names=COLUMNS), np.array(drawn), np.concatenate(pulses)), values
+    table = np.rec.fromarrays(list(zip(*rows, strict=True)), names=COLUMNS)  # type: ignore[call-overload]
+    return Chunk(table, np.array(drawn), np.concatenate(pulses)), values
