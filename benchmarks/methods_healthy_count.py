@@ -24,11 +24,16 @@ def main():
     methods = [name for name in given.methods if not model_type(name).needs_faults]
     spalls = [Truth((Spall(gear="wheel", length=float(length)),)) for length in LENGTHS.repeat(TESTED // len(LENGTHS))]
     truths = [Truth()] * (max(COUNTS) + TESTED) + spalls
-    simulator, acquisition = Simulator(gearbox), Acquisition(duration=2.0, snr=0.0)
+    simulator, acquisition = Simulator(gearbox), Acquisition(duration=2.0, snr=None)
     recordings = [
         simulator.record("800 rpm", 40.0, truth.faults, acquisition, seed) for seed, truth in enumerate(truths)
     ]
-    examples = Examples(recordings, truths)
+    # One noise level for all, the healthy signal's RMS: noise in proportion to each signal would give the fault away.
+    rng, level = np.random.default_rng(0), recordings[0].signals.std(axis=1, keepdims=True)
+    noisy = [
+        each.replace(signals=each.signals + level * rng.standard_normal(each.signals.shape)) for each in recordings
+    ]
+    examples = Examples(noisy, truths)
     design = {"test": examples.take(range(max(COUNTS), len(truths))), "seeds": range(given.seeds), "workers": 1}
     results = [evaluate(gearbox, examples.take(range(count)), methods, **design).results for count in COUNTS]
     rows = [[name, *(each[name].text("auc") if name in each else None for each in results)] for name in methods]

@@ -3,10 +3,11 @@
 from comparing import arguments, compare, examples_of
 from measured import phm_gearbox, phm_manifest, recordings_of
 
-from geartwin.diagnosis import model_type
+from geartwin.diagnosis import METHODS, model_type
+from geartwin.diagnosis.methods.windowed import Windowed
 from geartwin.terminal import print_table
 
-SETTINGS = {"mixnet": {"windows": 1000}}
+SETTINGS = {name: {"windows": 1500} for name in METHODS if issubclass(model_type(name), Windowed)}
 DESIGNS = {
     "labelled": (("case", "detection", "gear"), {}),
     "healthy": (("found", "false_alarms", "shaft", "wrong_gear"), {"healthy_only": True}),

@@ -62,7 +62,7 @@ class Baseline(Model):
         scope, examples = Scope.of(training), training.examples
         features = np.array(gather(partial(cls.features, scope), examples.recordings, training))
         if len(examples.healthy()) == len(examples):
-            detector = Detector.fit(features, len(training.measured), training.false_alarm_rate)
+            detector = Detector.fit(features, scope.healthy_groups(), training.false_alarm_rate)
             return cls(scope, Cases.of(examples.truths)[0], detector)
         cases, labels = Cases.to_classify(examples.truths)
         return cls(scope, cases, Linear.fit(features, labels))
@@ -70,7 +70,7 @@ class Baseline(Model):
     def diagnose(self, recording: Recording) -> Diagnosis:
         features, notes = self.features(self.scope, recording), self.scope.notes(recording)
         if isinstance(self.judge, Detector):
-            return alarm_diagnosis(self.judge(features), recording.name, notes)
+            return alarm_diagnosis(self.judge(features, self.scope.knows(recording)), recording.name, notes)
         return self.cases.diagnosis(self.judge(features), recording.name, notes)
 
 

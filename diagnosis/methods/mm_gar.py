@@ -52,7 +52,7 @@ class MmGar(Staged):
         features = np.array(gather(partial(_parameters, scope, structure), examples.recordings, training))
 
         healthy = labels < 0
-        detector = Detector.fit(features[healthy], int(measured[healthy].sum()), training.false_alarm_rate)
+        detector = Detector.fit(features[healthy], scope.healthy_groups(), training.false_alarm_rate)
         if healthy.all():
             return cls(scope, faults, structure, detector, None, ())
         faulty = Nearest.fit(features[~healthy], labels[~healthy])
@@ -61,11 +61,12 @@ class MmGar(Staged):
 
     def votes(self, recording: Recording) -> Votes:
         features = _parameters(self.scope, self.structure, recording)
+        alarm = self.detector(features, self.scope.knows(recording))
         if self.faulty is None:
-            return Votes(self.detector(features), ())
+            return Votes(alarm, ())
         distances = self.faulty.distances(features[None], len(self.faults.cases))
         choices = zip(self.calibrations, self.faults.choices, strict=True)
-        return Votes(self.detector(features), tuple(bcts(_nearness(distances, groups))[0] for bcts, groups in choices))
+        return Votes(alarm, tuple(bcts(_nearness(distances, groups))[0] for bcts, groups in choices))
 
 
 def _typical(labels: Array, measured: Array) -> Array:
@@ -102,7 +103,8 @@ def _calibrations(faults: Faults, faulty: Nearest, features: Array, measured: Ar
     """On the measured examples, each left out of the fit; on all of them if some case has no measured one."""
     labels = faulty.labels
     count = int(measured.sum()) if len(np.unique(labels[measured])) == len(faults.cases) else len(labels)
-    distances = faulty.held_out_distances(features, count) if len(labels) > 1 else np.full((1, 1), np.inf)
+    ranks = np.argsort(np.argsort(labels[:count], kind="stable"))  # so that each case is dealt over the folds
+    distances = faulty.held_out_distances(features, ranks) if len(labels) > 1 else np.full((1, 1), np.inf)
     calibrations = []
     for groups, (rows, right) in zip(faults.choices, faults.tasks(labels[:count]), strict=True):
         nearness = _nearness(distances[rows], groups)

@@ -1,7 +1,6 @@
 """Mahalanobis distances to stored examples, with the covariance that recordings really have."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -58,10 +57,12 @@ class Nearest:
         least = [squares[:, self.labels == label].min(axis=1, initial=np.inf) for label in range(classes)]
         return np.sqrt(np.maximum(np.array(least, float).T, 1e-6) / features.shape[1])
 
-    def held_out_distances(self, features: Array, count: int) -> Array:
-        """`distances` of the first `count` of the examples that it was fitted to, each from a fit without it."""
-        distances = np.empty((count, self.labels.max() + 1))
-        for left_out in _folds(self.labels[:count]):
+    def held_out_distances(self, features: Array, groups: Array) -> Array:
+        """`distances` of the first examples that it was fitted to, each from a fit without its one of `groups`."""
+        distances = np.empty((len(groups), self.labels.max() + 1))
+        folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
+        for fold in range(folds.max() + 1):
+            left_out = np.flatnonzero(folds == fold)
             rest = self.fit(np.delete(features, left_out, axis=0), np.delete(self.labels, left_out), self.shrinkage)
             distances[left_out] = rest.distances(features[left_out], distances.shape[1])
         return distances
@@ -87,23 +88,35 @@ def threshold_examples(healthy: int, measured: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Detector:
-    """The distance to the nearest healthy example, over its threshold."""
+    """The distance to the nearest healthy example, over its threshold.
+
+    A speed or load that was never measured lies further from them all, and has a threshold of its own, from whole
+    conditions left out.
+    """
 
     healthy: Nearest
     threshold: float
+    new_threshold: float
 
     @classmethod
-    def fit(cls, features: Array, measured: int, false_alarm_rate: float) -> Self:
-        """From healthy examples × features, of which the first `measured` are the machine's own."""
+    def fit(cls, features: Array, conditions: Array, false_alarm_rate: float) -> Self:
+        """From healthy examples × features. The first ones are the machine's own, and `conditions` numbers theirs."""
         count, healthy = (
-            threshold_examples(len(features), measured),
+            threshold_examples(len(features), len(conditions)),
             Nearest.fit(features, np.zeros(len(features), int)),
         )
-        return cls(healthy, alarm_threshold(healthy.held_out_distances(features, count)[:, 0], false_alarm_rate))
+        groupings = [np.arange(count)]
+        if len(conditions) == count and len(features) - np.bincount(conditions).max() > 1 and conditions.any():
+            groupings.append(conditions)
+        limits = [
+            alarm_threshold(healthy.held_out_distances(features, each)[:, 0], false_alarm_rate) for each in groupings
+        ]
+        return cls(healthy, limits[0], max(limits))
 
-    def __call__(self, features: Array) -> float:
+    def __call__(self, features: Array, known_condition: bool) -> float:
         """Of one recording's features; above 1 is an alarm."""
-        return float(self.healthy.distances(features[None], 1)[0, 0] / self.threshold)
+        distance = self.healthy.distances(features[None], 1)[0, 0]
+        return float(distance / (self.threshold if known_condition else self.new_threshold))
 
 
 def _whiten(features: Array, mean: Array, scale: Array, axes: Array, gains: Array) -> Array:
@@ -117,8 +130,3 @@ def _principal_axes(rows: Array) -> tuple[Array, Array]:
     variances, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
     variances, vectors = variances[variances > 1e-6], vectors.T[variances > 1e-6]
     return variances, vectors @ rows / np.sqrt(variances)[:, None] if wide else vectors
-
-
-def _folds(labels: Array) -> Iterator[Array]:
-    order = np.argsort(labels, kind="stable")
-    return (order[start::_FOLDS] for start in range(min(_FOLDS, len(order))))

@@ -3,15 +3,18 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from geartwin.diagnosis.model import Training
+from geartwin.diagnosis.result import HEALTHY
 from geartwin.diagnosis.splits import SAME_CONDITION
 from geartwin.identification.angle import shaft_angle
 from geartwin.identification.resampling import PASSBAND
 from geartwin.identification.tracking import Tracked, track
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.parallel import parallel_map
@@ -25,8 +28,28 @@ _SPARE = 0.7  # of the shortest recording's turns, so that a slower one still fi
 
 
 @dataclass(frozen=True)
+class Condition:
+    """A recording's speed in rad/s, and its torque in N·m or named load."""
+
+    speed: float | None
+    torque: float | None
+    load: str | None
+
+    def matches(self, other: Self) -> bool:
+        """Whether nothing that is known of both tells them apart."""
+        pairs = (self.speed, other.speed), (self.torque, other.torque)
+        return (self.load == other.load or None in (self.load, other.load)) and all(
+            ours is None or theirs is None or math.isclose(ours, theirs, rel_tol=SAME_CONDITION)
+            for ours, theirs in pairs
+        )
+
+
+@dataclass(frozen=True)
 class Scope:
-    """`speeds` in rad/s and `torques` in N·m are the lowest and highest. A segment is `turns` of `samples_per_rev`."""
+    """`speeds` in rad/s and `torques` in N·m are the lowest and highest. A segment is `turns` of `samples_per_rev`.
+
+    `healthy` has the condition of each measured healthy recording.
+    """
 
     gearbox: Gearbox
     channels: tuple[str, ...]
@@ -35,6 +58,7 @@ class Scope:
     torques: tuple[float, ...]
     samples_per_rev: int
     turns: int
+    healthy: tuple[Condition, ...]
 
     @classmethod
     def of(cls, training: Training) -> Self:
@@ -42,7 +66,7 @@ class Scope:
         gearbox, recordings = training.gearbox, training.examples.recordings
         if not len(recordings):
             raise InputError("There are no recordings to train on. Give some.")
-        speeds, torques, rates, grids, turns = zip(
+        conditions, rates, grids, turns = zip(
             *parallel_map(partial(_survey, gearbox), recordings, training.workers), strict=True
         )
         widest = max(_MOST_SAMPLES_PER_REV, mesh_samples(gearbox))
@@ -50,10 +74,11 @@ class Scope:
             gearbox,
             recordings[0].channels,
             tuple(sorted(set(rates) - {None})),
-            _span(speeds),
-            _span(torques),
+            _span([each.speed for each in conditions]),
+            _span([each.torque for each in conditions]),
             max(min(*grids, widest) // 16 * 16, 16),
             max(min(math.floor(_SPARE * min(turns)), _MOST_TURNS), 1),
+            tuple(compress(conditions, (truth.state == HEALTHY for truth in training.measured.truths))),
         )
 
     def admit(self, recording: Recording) -> Recording:
@@ -72,6 +97,19 @@ class Scope:
     def track(self, recording: Recording) -> Tracked:
         """All whole turns, on the common grid."""
         return track(self.admit(recording), self.gearbox, self.samples_per_rev)
+
+    def healthy_groups(self) -> Array:
+        """For each of `healthy`, the number of the first at the same condition."""
+        firsts: dict[int, Condition] = {}
+        groups = []
+        for number, condition in enumerate(self.healthy):
+            groups.append(next((first for first, known in firsts.items() if known.matches(condition)), number))
+            firsts.setdefault(groups[-1], condition)
+        return np.array(groups, int)
+
+    def knows(self, recording: Recording) -> bool:
+        """Whether the healthy machine was measured at this recording's condition."""
+        return any(map(_survey(self.gearbox, recording)[0].matches, self.healthy))
 
     def notes(self, recording: Recording) -> tuple[str, ...]:
         """Says so if the speed or the torque lies outside those trained on."""
@@ -93,15 +131,15 @@ def mesh_samples(gearbox: Gearbox) -> int:
     return math.ceil((MESH_HARMONICS + 0.5) * max(stage.mesh_order for stage in kinematics(gearbox).stages) / PASSBAND)
 
 
-def _survey(gearbox: Gearbox, recording: Recording) -> tuple[float | None, float | None, float | None, int, float]:
-    """Speed, torque, sample rate, samples per turn and turns."""
+def _survey(gearbox: Gearbox, recording: Recording) -> tuple[Condition, float | None, int, float]:
+    """The condition, sample rate, samples per turn and turns."""
     speed, rate, grid = recording.speed, recording.sample_rate, float(recording.samples_per_rev or 0)
     if rate is not None:
         speed = speed or shaft_angle(recording, gearbox).speed
         grid = 2 * math.pi * rate / speed
-    return speed, recording.torque, rate, math.floor(grid), recording.samples / grid
+    return Condition(speed, recording.torque, recording.load), rate, math.floor(grid), recording.samples / grid
 
 
-def _span(values: tuple[float | None, ...]) -> tuple[float, ...]:
+def _span(values: list[float | None]) -> tuple[float, ...]:
     known = [float(value) for value in values if value is not None]
     return (min(known), max(known)) if known else ()

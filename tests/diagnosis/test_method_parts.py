@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from geartwin.diagnosis.bcts import Bcts
 from geartwin.diagnosis.methods.baselines import Linear
-from geartwin.diagnosis.methods.nearest import Nearest, alarm_threshold
+from geartwin.diagnosis.methods.nearest import Detector, Nearest, alarm_threshold
 from geartwin.diagnosis.methods.platform import fuse
 from geartwin.diagnosis.methods.staged import Votes
 from geartwin.diagnosis.methods.svm import Svm
@@ -52,6 +52,14 @@ def test_the_threshold_keeps_its_rate_from_five_recordings():
     """Student's prediction limit is exact for lognormal scores."""
     scores = np.random.default_rng(0).lognormal(1, 0.4, (4000, 6))
     assert np.mean([row[5] > alarm_threshold(row[:5], 0.05) for row in scores]) == pytest.approx(0.05, abs=0.012)
+
+
+def test_a_new_condition_is_no_alarm_and_a_known_one_stays_sensitive():
+    rng, conditions = np.random.default_rng(0), np.arange(24) % 4
+    signatures = rng.standard_normal((5, 100))
+    detector = Detector.fit(signatures[conditions] + 0.1 * rng.standard_normal((24, 100)), conditions, 0.01)
+    assert detector(0.9 * signatures[4], known_condition=False) < 1 < detector(signatures[4], known_condition=True)
+    assert detector(signatures[0] + 0.3 * rng.standard_normal(100), known_condition=True) > 1
 
 
 @pytest.mark.parametrize("size", [5, 90])

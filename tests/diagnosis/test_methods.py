@@ -90,6 +90,13 @@ def test_the_threshold_is_the_machines_own():
     assert sum(model.diagnose(remounted(seed)).state == "faulty" for seed in range(200, 260)) <= 8  # 3 are expected
 
 
+def test_knows_the_conditions_of_the_healthy_recordings():
+    scope = fit("rms-kurtosis", examples(2, speeds=(20.0, 20.4, 25.0))).scope
+    assert scope.healthy_groups().tolist() == [0, 0, 0, 0, 4, 4]
+    others = [{"hertz": 24.5}, {"hertz": 22.5}, {"torque": 12.0}, {"torque": None}]
+    assert [scope.knows(recording(HEALTHY, 0, **other)) for other in others] == [True, False, False, True]
+
+
 def test_the_seed_decides_a_network_whatever_the_workers():
     first, again, other = trained("cnn-1d"), fit("cnn-1d", workers=2), fit("cnn-1d", seed=1)
     scores = [model.diagnose(UNSEEN.recordings[0]).score for model in (first, again, other)]
