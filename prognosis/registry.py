@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from geartwin.prognosis.prognoser import Prognoser
 
 PROGNOSERS = {
+    "twin": "geartwin.prognosis.particles.filter:TwinFilter",
     "wiener": "geartwin.prognosis.gar_wiener:GarWiener",
     "paris": "geartwin.prognosis.paris_twin:ParisTwin",
 }

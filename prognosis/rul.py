@@ -8,7 +8,7 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.spec.quantities import TIME, Quantity
+from geartwin.simulation.spec.quantities import FRACTION, GAP, LENGTH, TIME, Quantity
 from geartwin.simulation.spec.units import HOUR
 
 if TYPE_CHECKING:
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 BAND = (0.05, 0.5, 0.95)
 """The quantiles that are reported and drawn."""
+_BAND_KEYS = tuple(f"p{round(100 * share):02}" for share in BAND)
 
 Status = Literal[
-    "degrading", "prior_only", "no_degradation", "too_few_readings", "past_threshold", "unexplained_signal"
+    "degrading", "prior_only", "no_degradation", "too_few_readings", "past_threshold", "unexplained_signal", "unusable"
 ]
 MEANINGS: dict[Status, str] = {
     "degrading": "Degradation is seen.",
@@ -27,6 +28,7 @@ MEANINGS: dict[Status, str] = {
     "too_few_readings": "There are too few readings, and no fleet to fall back on.",
     "past_threshold": "The threshold has already been passed.",
     "unexplained_signal": "The signal has changed in a way that the model cannot explain.",
+    "unusable": "The recordings cannot be used.",
 }
 
 
@@ -119,12 +121,43 @@ class Trend:
     band: Array | None = field(default=None, repr=False)
 
 
+@dataclass(frozen=True)
+class Damage:
+    """One kind of damage now. `sizes` (one for each of `BAND`) and `limit` are in m, or for pitting a share of the
+    flank.
+
+    `first` is the chance that it is this which ends the life, within the horizon.
+    """
+
+    kind: str
+    gear: str
+    sizes: tuple[float, ...]
+    limit: float
+    first: float
+
+    def to_json(self) -> dict[str, Any]:
+        size = dict(zip(_BAND_KEYS, self.sizes, strict=True))
+        return {"kind": self.kind, "gear": self.gear, "size": size, "limit": self.limit, "ends_life": self.first}
+
+    def brief(self) -> str:
+        """What and where it is, and its median size."""
+        return f"{self.kind.replace('_', ' ')} on {self.gear}, {self._text(self.sizes[1])}"
+
+    def __str__(self) -> str:
+        low, _, high, limit = map(self._text, (*self.sizes, self.limit))
+        return f"{self.brief()} (90 % interval: {low} to {high}; limit: {limit})"
+
+    def _text(self, size: float) -> str:
+        return {"wear": GAP, "pitting": FRACTION}.get(self.kind, LENGTH).show(float(f"{size:.3g}"))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Rul:
     """The remaining useful life at `age`. `remaining` is None where the status allows no estimate.
 
     Times are in s if `in_seconds`, else in the unit of the table that they came from. A time beyond the horizon, or of
-    an answer without an estimate, is None. `details` are further plain values for the JSON form.
+    an answer without an estimate, is None. `details` are further plain values for the JSON form. Only a model with
+    physics in it knows the `damage`.
     """
 
     status: Status
@@ -136,6 +169,7 @@ class Rul:
     unit_id: str | None = None
     in_seconds: bool = True
     details: dict[str, Any] = field(default_factory=dict)
+    damage: tuple[Damage, ...] = ()
 
     def quantile(self, probability: float) -> float | None:
         """The time within which it fails with this probability."""
@@ -191,9 +225,10 @@ class Rul:
             "unit_id": self.unit_id,
             "model": self.model,
             f"age{end}": self.shown(self.age),
-            f"rul{end}": {f"p{round(100 * share):02}": self.shown(self.quantile(share)) for share in BAND},
+            f"rul{end}": {key: self.shown(self.quantile(share)) for key, share in zip(_BAND_KEYS, BAND, strict=True)},
             f"horizon{end}": self.shown(self.remaining.horizon) if self.remaining else None,
             "notes": list(self.notes),
+            **({"damage": [each.to_json() for each in self.damage]} if self.damage else {}),
             **self.details,
         }
 

@@ -119,7 +119,7 @@ class Learning:
 
     def _prognoser(self, model: str, scenario: Scenario) -> Prognoser:
         if model == DEFAULT:
-            from geartwin.prognosis.filter_training import train_filter
+            from geartwin.prognosis.particles.training import train_filter
 
             fitted = self.twin.calibration.fitted_loads if self.twin.calibration else ()
             return train_filter(self.gearbox, scenario, fitted_loads=fitted, **self._knowledge)

@@ -122,8 +122,19 @@ class Twin:
         return diagnose_series(self.diagnoser(method), recordings, **options)
 
     def rul(self, recordings: "Sequence[Recording]", model: str | None = None, **options: Any) -> "Rul":
-        """The remaining life of one unit, at its last recording. `options` are the model's, such as `future`."""
-        return self.prognoser(model).rul(recordings, **options)
+        """The remaining life of one unit, at its last recording.
+
+        `options` are `future` (a planned duty) and `load_log`, each a file or what `geartwin.duties` reads from one.
+        """
+        from geartwin.fleet import unit_rul
+
+        return unit_rul(self.prognoser(model), recordings, **options)
+
+    def fleet_rul(self, recordings: "Sequence[Recording]", model: str | None = None, **options: Any) -> "list[Rul]":
+        """The same for each unit, with that at most risk first. Further `options` are `risk` and `workers`."""
+        from geartwin.fleet import fleet_rul
+
+        return fleet_rul(self.prognoser(model), recordings, **options)
 
 
 def _trained(models: dict[str, Any], name: str | None, task: str, arguments: str, option: str) -> Any:

@@ -8,7 +8,7 @@ import click
 
 from geartwin.inputs import optional_recordings_argument
 from geartwin.simulation.errors import InputError
-from geartwin.terminal import FILE, json_option, print_json
+from geartwin.terminal import FILE, json_option, scheduler_option, workers_from, workers_option
 
 if TYPE_CHECKING:
     from geartwin.prognosis.rul import Rul
@@ -17,7 +17,23 @@ if TYPE_CHECKING:
 
 @click.command("rul")
 @click.argument("twin", type=FILE, required=False)
-@click.option("--model", metavar="M", help="wiener or paris. For a table the default is the one that predicts best.")
+@click.option(
+    "--model", metavar="M", help="twin, wiener or paris. Default: twin; for a table, the one that predicts best."
+)
+@click.option(
+    "--future", type=FILE, metavar="PLAN.yaml", multiple=True, help="The planned duty. Repeat it to compare plans."
+)
+@click.option(
+    "--load-log", type=FILE, metavar="LOG", help="How it was run: a table of age, speed and torque, or blocks."
+)
+@click.option(
+    "--risk",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.05,
+    help="The chance of failure that sets the latest stop, and the order of units. Default: 0.05.",
+)
+@click.option("--survive", metavar="TIME", help='Give the chance of lasting this much longer, such as "200 h".')
+@click.option("--each", is_flag=True, help="Answer after each measurement, not only the last.")
 @click.option("--history", type=FILE, metavar="TABLE", help="A health index against time, in place of a twin.")
 @click.option("--threshold", type=float, help="The value at which the unit counts as failed.")
 @click.option("--fleet", type=FILE, metavar="TABLE", help="Histories of like units, failed or not.")
@@ -28,42 +44,56 @@ if TYPE_CHECKING:
 @click.option("--shape", type=float, help="Fix the Wiener model's power of time, or Paris's exponent.")
 @click.option("--falling", is_flag=True, help="The index falls towards its threshold.")
 @click.option("--plot", type=FILE, metavar="X.png", help="Draw the history and its forecast.")
+@workers_option
+@scheduler_option
 @json_option
 @optional_recordings_argument
 def command(
     twin: Path | None,
     recordings: "Sequence[Recording] | None",
     model: str | None,
+    future: tuple[Path, ...],
+    load_log: Path | None,
+    risk: float,
+    survive: str | None,
+    each: bool,
     plot: Path | None,
+    workers: int | None,
+    scheduler: str | None,
     as_json: bool,
     **table: Any,
 ) -> None:
     """Estimate the remaining useful life: from TWIN and MANIFEST, or from --history and --threshold.
 
+    Recordings of several units give a table, with the unit at most risk first.
     With --history, --unit ID picks one unit of a table of several, and the others serve as its fleet.
     """
+    from geartwin.rul_output import Question, show_answers
+
     if plot:
         from geartwin.recordings import check_not_input
 
-        check_not_input(plot, (), *filter(None, (twin, table["history"], table["fleet"])))
+        check_not_input(plot, (), *filter(None, (twin, table["history"], table["fleet"], load_log, *future)))
+    question = Question.of(risk, survive, in_seconds=twin is not None)
     if twin is None:
-        answer = _from_table(model, **table)
-    else:
-        if stray := next((name for name, value in table.items() if value is not None and value is not False), None):
-            raise InputError(f"--{stray.replace('_', '-')} is for a table, not for a twin. Give one or the other.")
-        if recordings is None:
-            raise InputError("The recordings are missing. Write: geartwin rul TWIN MANIFEST.")
-        from geartwin.twin import Twin
+        _refuse({"future": future, "load_log": load_log, "each": each, "scheduler": scheduler}, "a twin", "a table")
+        show_answers({"": [[_from_table(model, **table)]]}, question, as_json, plot)
+        return
+    _refuse(table, "a table", "a twin")
+    if recordings is None:
+        raise InputError("The recordings are missing. Write: geartwin rul TWIN MANIFEST.")
+    from geartwin.fleet import fleet_answers
+    from geartwin.twin import Twin
 
-        answer = Twin.load(twin).rul(recordings, model=model)
-    if plot:
-        from geartwin.plots.style import save
+    prognoser, plans = Twin.load(twin).prognoser(model), {str(path): path for path in future} or {"": None}
+    with workers_from(workers, scheduler) as pool:
+        answers = fleet_answers(prognoser, recordings, list(plans.values()), load_log, each, pool)
+    show_answers(dict(zip(plans, answers, strict=True)), question, as_json, plot, each)
 
-        save(answer.plot(), plot)
-    if as_json:
-        print_json(answer.to_json())
-    else:
-        click.echo("\n".join([answer.summary(), *[f"Model: {answer.model}."] * bool(answer.model), *answer.notes]))
+
+def _refuse(options: dict[str, Any], theirs: str, ours: str) -> None:
+    if stray := next((name for name, value in options.items() if value not in (None, ()) and value is not False), None):
+        raise InputError(f"--{stray.replace('_', '-')} is for {theirs}, not for {ours}. Give one or the other.")
 
 
 def _from_table(model: str | None, history: Path | None, threshold: float | None, **options: Any) -> "Rul":

@@ -12,6 +12,8 @@ from geartwin.plots.style import BLUE, GREY, ORANGE, RED, figure, literal
 from geartwin.prognosis.rul import BAND, Rul, Trend
 from geartwin.simulation.spec.units import HOUR
 
+_MOST_BARS = 40
+
 
 def plot_rul(rul: Rul) -> Figure:
     """Each trend with its forecast and, if there is an estimate, the chance of having failed, on one axis of age."""
@@ -32,7 +34,7 @@ def plot_rul(rul: Rul) -> Figure:
             bottom.set_xlim((first - 0.02 * (last - first)) / unit, last / unit)
     bottom.set_xlabel(f"age{label}")
     title = rul.summary() if rul.unit_id is None else f"{rul.unit_id}: {rul.summary()}"
-    picture.suptitle(literal(textwrap.fill(title, 85)), fontsize="medium")
+    picture.suptitle(literal(textwrap.fill(title.replace(" h", "\xa0h"), 80)), fontsize="medium")
     return picture
 
 
@@ -50,6 +52,32 @@ def plot_rul_over_time(estimates: Sequence[Rul], life: float | None = None) -> F
     usual = np.quantile(np.nan_to_num(medians), 0.9) if life is None else life / unit - ages[0]
     axis.set(xlabel=f"age{label}", ylabel=f"remaining life{label}", ylim=(0, 1.6 * usual or None))
     axis.legend(frameon=False)
+    return picture
+
+
+def plot_fleet(answers: Sequence[Rul], labels: Sequence[str], risk: float = 0.05) -> Figure:
+    """A bar for each answer's 90 % interval, from the top down. Of many, only the first are drawn."""
+    shown = answers[:_MOST_BARS]
+    picture, ((axis,),) = figure(size=(7.5, 1.4 + 0.28 * len(shown)))
+    unit, label = _time_axis(shown[0])
+    for row, answer in enumerate(shown):
+        if answer.remaining is None or answer.status == "past_threshold":
+            axis.annotate(
+                answer.status.replace("_", " "), (0, row), (4, 0), textcoords="offset points", va="center", color=RED
+            )
+            continue
+        low, median, high, stop = ((answer.latest_stop(share) or 0.0) / unit for share in (*BAND, risk))
+        axis.plot(
+            [low, high], [row, row], color=BLUE, alpha=0.35, linewidth=7, solid_capstyle="butt", label="90 % interval"
+        )
+        axis.plot(median, row, "o" if answer.median is not None else ">", color=BLUE, label="median")
+        axis.plot(stop, row, "|", color=RED, markersize=12, label=f"latest stop at {100 * risk:g} % risk")
+    axis.set_yticks(range(len(shown)), [literal(textwrap.shorten(each, 50)) for each in labels[: len(shown)]])
+    axis.set(xlabel=f"remaining life{label}", xlim=(0, None), ylim=(len(shown) - 0.4, -0.6))
+    if len(shown) < len(answers):
+        axis.set_title(f"The first {len(shown)} of {len(answers)}", fontsize="medium")
+    if axis.lines:
+        picture.legend(handles=axis.lines[:3], loc="outside upper center", ncols=3, frameon=False)
     return picture
 
 

@@ -134,6 +134,11 @@ class DataSet(Sequence[Recording]):
         tacho = Tacho(times, self.gearbox.tacho.shaft, self.gearbox.tacho.pulses_per_rev)
         return Recording(file.row(row), file.sample_rate, channels=file.channels, tacho=tacho, **file.known(row))
 
+    @property
+    def unit_ids(self) -> list[str | None]:
+        """One for each recording."""
+        return list(self._file.column("recordings/unit_id")[self._rows])
+
     def truths(self) -> list[Truth]:
         """One for each recording."""
         return [self._file.truth(row) for row in self._rows.tolist()]

@@ -1,0 +1,97 @@
+"""From particles to an answer: the status, the remaining life under some running, and what it rests on."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geartwin.prognosis.particles import priors
+from geartwin.prognosis.particles.evidence import Evidence
+from geartwin.prognosis.particles.loads import Running
+from geartwin.prognosis.particles.mechanism import LIMIT
+from geartwin.prognosis.particles.posterior import Course, Posterior
+from geartwin.prognosis.particles.trends import trends
+from geartwin.prognosis.rul import BAND, Damage, Distribution, Rul, Status
+from geartwin.simulation.aliases import Array
+
+if TYPE_CHECKING:
+    from geartwin.prognosis.particles.filter import TwinFilter
+
+_PERSISTENT = 3  # readings, before anything is called degradation
+_GROWN, _SEEN = 6.0, 15.0  # log likelihood ratios
+_UNFORESEEN = (0.02, 0.06)  # scatter of the rate to come, if the twin is exact and if it is not
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """What is known of a unit now, from so many `readings`."""
+
+    course: Course
+    posterior: Posterior
+    evidence: Evidence
+    readings: int
+    inspected: bool
+
+
+def answer(
+    model: "TwinFilter", situation: Situation, ahead: Running, how: str, notes: list[str], unit_id: str | None
+) -> Rul:
+    """Runs every particle on until its first mechanism reaches its limit. `how` says in words what `ahead` is."""
+    posterior, mechanisms, now = situation.posterior, model.mechanisms, float(ahead.edges[0])
+    places, rows = posterior.places[:, :, -1], posterior.rows.copy()
+    rng = np.random.default_rng([model.seed, 1])
+    scatter = np.where(rng.random(len(rows)) < posterior.exact, *_UNFORESEEN)
+    rows[:, priors.DRIFT] += scatter * rng.standard_normal(len(rows))
+    times = Course(mechanisms, ahead, np.zeros(len(mechanisms)), now)(rows, places)[1]
+    remaining = Distribution.from_samples(times.min(axis=1), model.horizon)
+    status = _status(situation, remaining)
+    if status == "past_threshold":
+        remaining = Distribution.certain(0.0)
+
+    first = (times == times.min(axis=1, keepdims=True)) & np.isfinite(times)
+    sizes = np.quantile(situation.course.sizes(places), BAND, axis=0).T
+    damage = tuple(
+        Damage(each.kind, each.gear, tuple(map(float, size)), each.limit, float(chance))
+        for each, size, chance in zip(mechanisms, sizes, first.mean(axis=0), strict=True)
+    )
+    notes = [f"Running on {how}.", *_reliance(model, situation, status), *notes]
+    drawn = trends(mechanisms, situation, rows, ahead, remaining.outlook)
+    details = {"twin_is_exact": round(posterior.exact, 3), "readings": situation.readings}
+    return Rul(status, now, remaining, model.name, tuple(notes), drawn, unit_id, details=details, damage=damage)
+
+
+def _status(situation: Situation, remaining: Distribution) -> Status:
+    posterior = situation.posterior
+    seen = posterior.grown > _GROWN or posterior.seen > _SEEN
+    if (posterior.places[:, :, -1] >= LIMIT).any(axis=1).mean() > 0.5 and (seen or situation.inspected):
+        return "past_threshold"
+    if situation.inspected and np.median(situation.course.sizes(posterior.places[:, :, -1]).max(axis=1)) > 0:
+        return "degrading"
+    if situation.readings < _PERSISTENT:
+        return "prior_only"
+    if seen:
+        return "degrading"
+    # Nothing is seen. That says something only if the stated constants would have done more by now.
+    expected = situation.course(np.zeros_like(posterior.rows[:1]))[0]
+    slower = np.median(_progress(posterior.places)) <= _progress(expected)[0] / 2
+    return "no_degradation" if slower or remaining.quantile(0.5) is None else "prior_only"
+
+
+def _progress(places: Array) -> Array:
+    return np.asarray(np.ptp(np.maximum(places, 2), axis=2).max(axis=1))
+
+
+def _reliance(model: "TwinFilter", situation: Situation, status: Status) -> list[str]:
+    """What the answer rests on, other than the measurements."""
+    notes = []
+    for index, mechanism in enumerate(model.mechanisms):
+        spread = situation.posterior.rows[:, priors.COLUMNS * index + priors.RATE].std()
+        if mechanism.assumed and spread > 0.5 * (mechanism.scatters[priors.RATE] or 0.0) and status != "past_threshold":
+            notes.append(
+                f"For {mechanism.name} it still rests on the literature's range of {', '.join(mechanism.assumed)}."
+            )
+    if situation.posterior.exact < 0.5 and not situation.inspected:
+        notes.append(
+            "The twin does not match the signals exactly, so the interval is wider. An inspection would narrow it."
+        )
+    return notes

@@ -1,0 +1,70 @@
+"""The speeds and torques at which the twin is simulated."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from geartwin.simulation.dynamics.motion import profile_mean
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec.scenario import Scenario
+from geartwin.simulation.spec.uncertain import Uncertain
+
+_MOST_SPEEDS, _MOST_TORQUES = 8, 4
+_OTHER_TORQUES = (0.5, 0.7, 1.3, 1.8)  # of the lowest and the highest: derating and overload
+_OTHER_SPEEDS, _SPEED_STEP = 10, 0.06  # at most so many, and at least so far apart
+_SPEED_REACH = 1.25
+
+
+@dataclass(frozen=True)
+class Design:
+    """The scenario's own `speeds` (rad/s) and `torques` (N·m), and the `usual` pair."""
+
+    speeds: tuple[float, ...]
+    torques: tuple[float, ...]
+    usual: tuple[float, float]
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> Self:
+        duration, operation = scenario.recording.duration, scenario.operation
+        pairs = [(speed, scenario.gearbox.torque_of(torque)) for speed, torque in operation.conditions]
+        speeds, torques = (
+            [value for each in column for value in _values(each, duration)] for column in zip(*pairs, strict=True)
+        )
+        if not max(torques) > 0:
+            raise InputError("Nothing ages without load. Give the scenario a torque above 0.")
+        speeds, torques = _thinned(speeds, _MOST_SPEEDS), _thinned([each for each in torques if each], _MOST_TORQUES)
+        usual = speeds[len(speeds) // 2], torques[len(torques) // 2]
+        if operation.duty:  # the block that does most of the damage
+            block = max(
+                operation.duty,
+                key=lambda each: each.duration * each.speed * scenario.gearbox.torque_of(each.torque) ** 3,
+            )
+            usual = float(block.speed), float(scenario.gearbox.torque_of(block.torque))
+        return cls(tuple(sorted({*speeds, usual[0]})), tuple(sorted({*torques, usual[1]})), usual)
+
+    @property
+    def all_torques(self) -> list[float]:
+        """With lighter and heavier ones."""
+        others = (share * (self.torques[0] if share < 1 else self.torques[-1]) for share in _OTHER_TORQUES)
+        return sorted({*self.torques, *others})
+
+    def speeds_at(self, torque: float) -> list[float]:
+        """The scenario's own and, at the usual torque, others between and about them."""
+        low, high = self.speeds[0] / _SPEED_REACH, self.speeds[-1] * _SPEED_REACH
+        count = min(math.ceil(math.log(high / low) / _SPEED_STEP), _OTHER_SPEEDS + len(self.speeds))
+        others = np.geomspace(low, high, count) if torque == self.usual[1] else ()
+        apart = (float(each) for each in others if np.abs(np.log(each / np.array(self.speeds))).min() > _SPEED_STEP / 2)
+        return sorted({*self.speeds, *apart})
+
+
+def _values(value: object, duration: float) -> list[float]:
+    if isinstance(value, Uncertain):
+        return [value.quantile(share) for share in (0.05, 0.5, 0.95)]
+    return [float(profile_mean(value, duration))]
+
+
+def _thinned(values: list[float], most: int) -> list[float]:
+    distinct = np.unique(values)
+    return [float(each) for each in distinct[np.unique(np.linspace(0, len(distinct) - 1, most).round().astype(int))]]
