@@ -8,6 +8,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.noise import white_noise
+from geartwin.simulation.paths import at_real_sensors
 from geartwin.simulation.recording import Tacho
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.sensors import Acquisition
@@ -19,6 +20,7 @@ def measure(
     gearbox: Gearbox,
     acquisition: Acquisition,
     accelerations: Array,
+    motion: Motion,
     lead: int,
     speed: float,
     torque: float,
@@ -27,6 +29,7 @@ def measure(
     """The recorded signals, from accelerations whose first `lead` samples are to be dropped. `speed` and `torque` are
     the recording's means.
     """
+    accelerations = at_real_sensors(gearbox, accelerations, motion, float(acquisition.sample_rate), speed, torque, rng)
     if acquisition.remounting:
         accelerations = _remounted(accelerations, acquisition.remounting, rng)
     gains = np.array([[sensor.gain] for sensor in gearbox.accelerometers], np.float32)

@@ -94,7 +94,7 @@ class Simulator:
         turns = motion.turns_at((start, start + duration))
         mean_speed = float(2 * math.pi * (turns[1] - turns[0]) / duration)
         return Recording(
-            measure(self.gearbox, acquisition, accelerations, lead, mean_speed, mean_torque, rng),
+            measure(self.gearbox, acquisition, accelerations, motion, lead, mean_speed, mean_torque, rng),
             rate,
             channels=self._channels,
             tacho=tacho_pulses(self.gearbox, motion, start, turns),

@@ -1,11 +1,60 @@
 """Accelerometers, the tacho, and the acquisition settings."""
 
-from typing import Literal
+from itertools import pairwise
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from geartwin.simulation.spec.model import Spec
-from geartwin.simulation.spec.quantities import Angle, Decibels, Duration, Factor, Fraction, Frequency, Name
+from geartwin.simulation.spec.model import BadKeyError, Spec
+from geartwin.simulation.spec.quantities import (
+    Angle,
+    Decibels,
+    Duration,
+    Factor,
+    Fraction,
+    Frequency,
+    Name,
+    Speed,
+    Torque,
+)
+
+_Places = Annotated[tuple[Annotated[float, Field(gt=0, lt=1e9)], ...], Field(min_length=1, max_length=4096)]
+_Levels = tuple[Annotated[float, Field(ge=-300, le=300)], ...]
+
+
+class Curve(Spec):
+    """Levels in dB, joined by straight lines on a logarithmic axis and held beyond the ends."""
+
+    at: _Places
+    """Rising frequencies in Hz, or orders of the input shaft, as bare numbers."""
+    levels: _Levels
+    """In dB, one for each of `at`: at `speed`, and midway between `torques`."""
+    speed: Speed | None = None
+    """Of the input shaft."""
+    per_speed: _Levels = ()
+    """The rise in dB for each doubling of the speed, out to four times and a quarter of `speed`."""
+    torques: tuple[Torque, Torque] | None = None
+    """A lower and a higher input torque."""
+    per_torque: _Levels = ()
+    """The rise in dB from the one to the other. It goes on for a quarter as far again beyond each."""
+
+    def __repr__(self) -> str:
+        return f"Curve({len(self.at)} points, {min(self.levels):.0f} to {max(self.levels):.0f} dB)"
+
+    __str__ = __repr__
+
+    @model_validator(mode="after")
+    def _check_points(self) -> Self:
+        if any(later <= earlier for earlier, later in pairwise(self.at)):
+            raise BadKeyError(("at",), "the points of a curve must rise.")
+        for key in ("levels", "per_speed", "per_torque"):
+            if len(values := getattr(self, key)) != len(self.at) and (values or key == "levels"):
+                raise BadKeyError((key,), f"this needs {len(self.at)} values, one for each point of the curve.")
+        if self.per_speed and self.speed is None:
+            raise BadKeyError(("per_speed",), "this needs the speed at which the levels hold.")
+        if self.per_torque and not (self.torques and self.torques[0] < self.torques[1]):
+            raise BadKeyError(("per_torque",), "this needs torques: [lower, higher].")
+        return self
 
 
 class Sensor(Spec):
@@ -21,6 +70,14 @@ class Sensor(Spec):
     """Where on a ring it sits."""
     gain: Factor = 1.0
     """Its sensitivity, relative to the stated one."""
+    path: Curve | None = None
+    """The gain over frequency from the model's housing to this sensor. Calibration fits it, and the next three."""
+    source: Curve | None = None
+    """A further gain, over order: what the real teeth excite beyond the model's."""
+    mesh_lines: Curve | None = None
+    """A further gain, over order, of the mesh harmonics alone. Those above its last point are left as they are."""
+    floor: Curve | None = None
+    """Broadband noise over frequency, in dB re 1 (m/s²)²/Hz."""
 
 
 class TachoSpec(Spec):

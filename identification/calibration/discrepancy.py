@@ -1,0 +1,132 @@
+"""What the physical model leaves of the measured levels, as a Gaussian process in dB.
+
+The process is a sum of terms. Most belong to one of a sensor's curves; the rest are scatter. Each term's variance
+maximises the marginal likelihood (MacKay's fixed point). So on a machine that the model describes they all shrink
+to nothing and leave the parameters to explain the data, while on a real housing they take what the model cannot give.
+"""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import linalg
+
+from geartwin.simulation.aliases import Array
+
+_ITERATIONS = 12
+_OUTLIER = 3.0  # standard deviations, beyond which a level counts less; a notch is deep in dB and says little
+_SCATTER, _LEAST_SCATTER, _LEAST_SPREAD = 2.0, 0.05, 0.01  # dB
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Where levels stand. `frequency` and `order` are in octaves; `speed` and `torque` are the curves' coordinates;
+    `guide` is the fine structure of the measured floor there, in dB.
+    """
+
+    sensor: Array
+    condition: Array
+    frequency: Array
+    order: Array
+    line: Array
+    speed: Array
+    torque: Array
+    guide: Array
+
+    def __getitem__(self, which: Array) -> Self:
+        return type(self)(*(getattr(self, item.name)[which] for item in fields(self)))
+
+
+class Term(NamedTuple):
+    """Varies `along` an axis over so many `octaves` (0: not at all alike; inf: constant), `times` a coordinate.
+
+    `spread` is the first guess of its standard deviation. A `shared` term is the same for all sensors.
+    """
+
+    curve: str | None
+    along: str
+    octaves: float
+    spread: float
+    times: str | None = None
+    shared: bool = False
+
+    def kernel(self, a: Points, b: Points) -> Array:
+        apart = np.abs(np.subtract.outer(getattr(a, self.along), getattr(b, self.along), dtype=np.float32))
+        kernel = np.exp(apart * np.float32(-1 / max(self.octaves, 0.01)))
+        if not self.shared:
+            kernel *= np.equal.outer(a.sensor, b.sensor)
+        if self.curve in ("mesh_lines", None) and self.along == "order":
+            kernel *= np.outer(a.line, b.line)
+        if self.times == "condition":
+            kernel *= np.equal.outer(a.condition, b.condition)
+        elif self.times:
+            kernel *= np.outer(getattr(a, self.times), getattr(b, self.times))
+        return kernel
+
+
+TERMS = (
+    Term("path", "frequency", np.inf, 6.0),
+    Term("path", "frequency", 2.0, 3.0),
+    Term("path", "frequency", 0.1, 1.5),
+    Term("path", "frequency", np.inf, 0.5, "guide", shared=True),
+    Term("path", "frequency", np.inf, 2.0, "speed"),
+    Term("path", "frequency", 2.0, 2.0, "torque", shared=True),
+    Term("path", "frequency", 0.3, 1.0, "torque"),
+    Term("source", "order", 0.3, 1.5, shared=True),
+    Term("source", "order", 0.3, 1.0, "torque", shared=True),
+    Term("mesh_lines", "order", 3.0, 3.0, shared=True),
+    Term("mesh_lines", "order", 0.0, 2.0, shared=True),
+    Term("mesh_lines", "order", 0.0, 1.0),
+    Term("mesh_lines", "order", np.inf, 1.0, "speed", shared=True),
+    Term("mesh_lines", "order", 3.0, 1.0, "torque", shared=True),
+    Term("mesh_lines", "order", 0.0, 1.0, "torque", shared=True),
+    Term(None, "frequency", 1.0, 1.0, "condition", shared=True),
+    Term(None, "order", 0.0, 1.0, "condition", shared=True),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Discrepancy:
+    """`variances` are the terms', then the scatter's of lines and of bands. `whitener` is L⁻¹, with L Lᵀ the
+    covariance of the levels at `points`.
+    """
+
+    points: Points
+    variances: Array
+    whitener: Array
+
+    @classmethod
+    def fit(cls, points: Points, noise: Array, residuals: Array | None, start: Array | None = None) -> Self:
+        """`noise` is each level's own variance. With no `residuals`, the first guesses stand."""
+        count, kinds = len(noise), np.array([points.line, ~points.line], float)
+        kernels = np.array([term.kernel(points, points).ravel() for term in TERMS])
+        guesses = np.array([*(term.spread for term in TERMS), _SCATTER, _SCATTER]) ** 2
+        least = np.array([_LEAST_SPREAD] * len(TERMS) + [_LEAST_SCATTER] * 2) ** 2
+        # A term that has shrunk to nothing would take many steps to grow again.
+        variances, extra = guesses if start is None else np.maximum(start, 0.02 * start[-2:].mean()), np.zeros(count)
+        for remaining in range(0 if residuals is None else _ITERATIONS, -1, -1):
+            covariance = (variances[:-2].astype(np.float32) @ kernels).reshape(count, count).astype(float)
+            covariance.flat[:: count + 1] += noise + extra + variances[-2:] @ kinds + 1e-5 * covariance.max()
+            factor = linalg.cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
+            if not remaining:
+                break
+            inverse = linalg.lapack.dpotri(factor, lower=True)[0]
+            own = inverse.diagonal().copy()
+            inverse += np.tril(inverse, -1).T
+            weights = inverse @ residuals
+            sums = kernels @ np.array([np.outer(weights, weights).ravel(), inverse.ravel()], np.float32).T
+            explained, expected = np.vstack([sums, kinds @ np.array([weights**2, own]).T]).T
+            steps = np.where(expected > 1e-9, np.maximum(explained, 0) / np.maximum(expected, 1e-9), 1)
+            variances = np.maximum(variances * np.clip(steps, 0.1, 10), least)
+            # What each level's variance would have to gain for it to be no outlier when it is left out.
+            extra = np.maximum((weights / own / _OUTLIER) ** 2 - (1 / own - extra), 0)
+        return cls(points, variances, linalg.lapack.dtrtri(factor, lower=True)[0])
+
+    def weights(self, residuals: Array) -> Array:
+        """K⁻¹ r."""
+        return self.whitener.T @ (self.whitener @ residuals)
+
+    def predict(self, weights: Array, points: Points, terms: list[int]) -> Array:
+        """The sum of these terms' means at other points."""
+        parts = (self.variances[term] * (TERMS[term].kernel(points, self.points) @ weights) for term in terms)
+        return sum(parts, np.zeros(len(points.sensor)))

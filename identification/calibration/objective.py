@@ -1,0 +1,116 @@
+"""The cost of a set of parameters, with everything that enters linearly in dB integrated out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from geartwin.identification.calibration.conditions import Measured
+from geartwin.identification.calibration.curves import WEAK, Layout
+from geartwin.identification.calibration.discrepancy import Discrepancy
+from geartwin.identification.calibration.floor import with_floors
+from geartwin.identification.calibration.freedom import PRIOR_SPREAD
+from geartwin.identification.calibration.levels import Levels
+from geartwin.identification.calibration.model import Model, above_rounding
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.parallel import Workers
+from geartwin.simulation.spec.gearbox import Gearbox
+
+_FEWEST_LEVELS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """Compares the model's short runs with the first few of its conditions, which are the `layout`'s.
+
+    `target` is the measured levels, less what the simulator's own recordings had beyond the short runs at the point
+    where the objective was anchored. So near that point it compares recording with recording.
+    """
+
+    model: Model
+    layout: Layout
+    target: Array
+    fits: tuple[tuple[Array, Discrepancy], ...]
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        measured: Sequence[Measured],
+        gearbox: Gearbox,
+        anchor: tuple[Array, Sequence[Levels]] | None = None,
+        before: "Objective | None" = None,
+    ) -> Self:
+        """`anchor` holds the gearbox's short runs and its full levels; without one, the variances are first guesses."""
+        layout = Layout(measured, model.grid, model.channels, tuple(gearbox.torque_of(each.load) for each in measured))
+        target, noise = (
+            np.array([getattr(each.levels, key) for each in measured]) for key in ("excess_db", "variances")
+        )
+        residuals = None
+        if anchor:
+            residuals = target - above_rounding(np.array([each.excess_db for each in anchor[1]]))
+            target = residuals + anchor[0][: len(measured)]
+        used = model.compared[: len(measured), None] & (noise < WEAK) & np.isfinite(target)
+        if used.sum() < _FEWEST_LEVELS:
+            raise InputError(
+                f"{measured[0].names[0]}: no mesh harmonics or sidebands of {gearbox.name} stand above the noise in the "
+                "recorded band. Check the tooth counts, the speed and the sample rate."
+            )
+        starts = {int(fit.points.sensor.min()): fit.variances for _, fit in before.fits} if before else {}
+        fits = []
+        for block in layout.blocks(used):
+            points, own = layout.points[block], None if residuals is None else residuals.ravel()[block]
+            fits.append(
+                (block, Discrepancy.fit(points, noise.ravel()[block], own, starts.get(int(points.sensor.min()))))
+            )
+        return cls(model, layout, target, tuple(fits))
+
+    @cached_property
+    def count(self) -> int:
+        """Of the levels that are compared."""
+        return sum(len(block) for block, _ in self.fits)
+
+    def residuals(self, levels: Array) -> Array:
+        """Measured less simulated, in dB; `levels` may be a stack of several runs."""
+        return self.target - levels[..., : len(self.target), :, :]
+
+    def whitened(self, levels: Array) -> Array:
+        """The residuals, made independent and of unit variance."""
+        flat = self.residuals(levels).reshape(*levels.shape[:-3], -1)
+        return np.concatenate([flat[..., block] @ fit.whitener.T for block, fit in self.fits], axis=-1)
+
+    def costs(self, points: Array, levels: Array) -> Array:
+        """−log posterior, with the residuals' scale left free. The ranges' middles draw what the data do not."""
+        squares = np.square(self.whitened(levels)).mean(axis=-1)
+        return (self.count * np.log(squares + 1e-12) + np.square((points - 0.5) / PRIOR_SPREAD).sum(axis=-1)) / 2
+
+    def misfit(self, levels: Array) -> float:
+        """The RMS in dB of what the physical model leaves, beyond a gain for each sensor; clear levels count more."""
+        used = np.concatenate([block for block, _ in self.fits])
+        residuals, sensor = self.residuals(levels).ravel()[used], self.layout.points.sensor[used]
+        weights = 1 / (1 + np.ravel([each.levels.variances for each in self.layout.measured])[used]) ** 2
+        gains = np.bincount(sensor, weights * residuals) / np.maximum(np.bincount(sensor, weights), 1e-12)
+        return math.sqrt(np.average((residuals - gains[sensor]) ** 2, weights=weights))
+
+    def twins(self, members: Sequence[tuple[Gearbox, Array]], seed: int, workers: Workers) -> list[Gearbox]:
+        """Gearboxes, each with its short runs, completed by their curves and floors. The first is the anchor.
+
+        A curve acts on a band only roughly as it does at the band's middle, so the first is simulated with its curves
+        and they are solved again for what is then left.
+        """
+        layout, (gearbox, levels) = self.layout, members[0]
+        draft = layout.with_curves(gearbox, self.fits, self.residuals(levels))
+        simulated = self.model.full_levels(draft, layout.measured, seed, workers)
+        left = np.array(
+            [one.levels.excess_db - own.excess_db for one, own in zip(layout.measured, simulated, strict=True)]
+        )
+        left = np.where(np.isfinite(left), left + layout.gains(draft), self.residuals(levels))
+        count = len(left)
+        return [
+            with_floors(layout.with_curves(member, self.fits, left + (levels - own)[:count]), layout, simulated)
+            for member, own in members
+        ]

@@ -1,0 +1,68 @@
+"""The course of a fit: the search, and between its restarts a new look at what the model cannot explain."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from geartwin.identification.calibration.conditions import Measured
+from geartwin.identification.calibration.objective import Objective
+from geartwin.identification.calibration.search import BudgetSpentError, Search
+from geartwin.simulation.aliases import Array
+
+_RESTARTS = 4
+_EXPLORING = 0.6  # of the budget
+_EXACT = 0.3  # dB of misfit, below which no other basin could do better
+_STEPS = 8
+
+
+@dataclass(eq=False)
+class Fit:
+    """A search over some of its model's conditions, and the point at which its objective was last anchored."""
+
+    search: Search
+    measured: Sequence[Measured]
+    seed: int
+    anchored: tuple[Array, Array] | None = None
+    interrupted: bool = False
+
+    def anchor(self) -> tuple[Array, Array]:
+        """Simulate the best point in full, and estimate the discrepancy's variances from what it leaves."""
+        search, (point, levels) = self.search, self.search.best()
+        before = search.objective
+        if self.anchored is None or self.anchored[0] is not point or before.layout.measured is not self.measured:
+            gearbox = before.model.freedom.gearbox(point)
+            full = before.model.full_levels(gearbox, self.measured, self.seed, search.workers)
+            search.objective = Objective.of(before.model, self.measured, gearbox, (levels, full), before)
+            self.anchored = point, levels
+        return point, levels
+
+    def run(self, evaluations: int, deadline: float, rng: np.random.Generator) -> None:
+        """Search until the budget is spent, the fit is exact, or Ctrl-C is pressed."""
+        search = self.search
+        search.budget, search.deadline = evaluations, deadline
+        try:
+            while True:
+                first = len(search.runs)
+                search.explore(int(_EXPLORING * evaluations / _RESTARTS), rng)
+                search.polish(*search.best(first), _STEPS)
+                search.polish(*self.anchor(), _STEPS)
+                if search.objective.misfit(search.best()[1]) < _EXACT:
+                    break
+        except BudgetSpentError:
+            pass
+        except KeyboardInterrupt:
+            self.interrupted = True
+        search.progress("Searching", evaluations, evaluations)
+        search.budget = math.inf
+
+    def settle(self) -> tuple[Array, Array]:
+        """A last descent on the present conditions, if there is time. Returns the point that is anchored."""
+        search, anchored = self.search, self.anchor()
+        late, search.deadline = time.monotonic() > search.deadline, math.inf
+        if late or self.interrupted:
+            return anchored
+        search.polish(*anchored, _STEPS // 2)
+        return self.anchor()

@@ -1,0 +1,97 @@
+"""geartwin calibrate"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from geartwin import terminal
+from geartwin.inputs import recordings_argument
+from geartwin.simulation.errors import InputError
+
+if TYPE_CHECKING:
+    from geartwin.identification.calibration import Calibration
+
+
+@click.command()
+@click.argument("gearbox_file", metavar="GEARBOX", type=terminal.FILE)
+@click.option("-o", "--output", type=terminal.FILE, help="The twin to write, such as rig.twin.")
+@click.option("--validate", type=terminal.FILE, metavar="MANIFEST", help="Healthy recordings to score on, not to fit.")
+@click.option("--plot", type=terminal.FILE, metavar="X.png", help="Draw measured and simulated spectra together.")
+@click.option("--evaluations", type=click.IntRange(min=1), help="Of the search. Default: 120 for each parameter.")
+@click.option("--seconds", type=click.FloatRange(min=0, min_open=True), help="End the search after so long.")
+@terminal.seed_option
+@terminal.workers_option
+@terminal.scheduler_option
+@terminal.json_option
+@recordings_argument
+def command(
+    gearbox_file: Path,
+    recordings: Any,
+    output: Path | None,
+    validate: Path | None,
+    plot: Path | None,
+    evaluations: int | None,
+    seconds: float | None,
+    seed: int | None,
+    workers: int | None,
+    scheduler: str | None,
+    as_json: bool,
+) -> None:
+    """Fit a gearbox's ranges, unknown torques, and each sensor's path and noise to healthy recordings.
+
+    MANIFEST may also be a simulated data set or recording files. Ctrl-C ends the search and keeps the best so far.
+    """
+    from geartwin.recordings import check_not_input, read_recordings
+    from geartwin.store.container import check_replaceable
+    from geartwin.twin import Twin
+
+    twin, unseen = Twin.open(gearbox_file), read_recordings(validate) if validate else None
+    if output is None:
+        raise InputError(f"Say where to write the twin, such as: -o {gearbox_file.stem}.twin")
+    check_replaceable(output, "twin")
+    for path in (output, plot):
+        if path and validate and unseen:
+            check_not_input(path, unseen, validate)
+    if plot:
+        from geartwin.plots.style import check_picture
+
+        check_picture(plot)
+    with terminal.workers_from(workers, scheduler) as pool, terminal.progress_bars() as progress:
+        budget = {"evaluations": evaluations, "seconds": seconds}
+        found = twin.calibrate(recordings, validate=unseen, seed=seed or 0, workers=pool, progress=progress, **budget)
+    twin.save(output)
+    if plot:
+        from geartwin.plots.style import save
+
+        save(found.plot(), plot)
+    if as_json:
+        terminal.print_json({"output": output} | found.summary())
+    else:
+        print_calibration(found)
+        click.echo(f"Wrote {output}.")
+
+
+def print_calibration(found: "Calibration") -> None:
+    """The parameters, the errors and the notes."""
+    terminal.print_table(
+        ["parameter", "value", "90 % interval", ""],
+        [
+            (name, each.show(each.value), f"{each.show(each.low)} to {each.show(each.high)}", each.status)
+            for name, each in found.parameters.items()
+        ],
+    )
+    terminal.print_table(
+        ["RMS error, dB", "recordings", "all", "mesh harmonics", "third octaves"],
+        [
+            (
+                name,
+                len(score.recordings),
+                *(f"{a:.1f} → {b:.1f}" for a, b in ((score.before_db, score.after_db), *score.parts.values())),
+            )
+            for name, score in (("fitted", found.fit), ("kept out", found.validation))
+            if score
+        ],
+    )
+    for note in found.notes:
+        click.echo(note)

@@ -1,0 +1,46 @@
+"""Measured spectra beside the twin's, and the paths that calibration fitted."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from geartwin.plots.style import BLUE, GREY, ORANGE, figure, literal
+
+if TYPE_CHECKING:
+    from geartwin.identification.calibration import Calibration
+
+_MOST_CHANNELS = 8
+
+
+def plot_calibration(found: "Calibration") -> Figure:
+    """A row for each channel: a fitted recording, one that was kept out, and the path with the ensemble's."""
+    scores = {name: score for name, score in (("fitted", found.fit), ("kept out", found.validation)) if score}
+    channels = found.channels[:_MOST_CHANNELS]
+    picture, axes = figure(len(channels), len(scores) + 1, sharex="col")
+    for row, channel in enumerate(channels):
+        for axis, (name, score) in zip(axes[row], scores.items(), strict=False):
+            spectra = score.spectra
+            for levels, label, colour, alpha in (
+                (spectra.before, "before", GREY, 0.45),
+                (spectra.measured, "measured", BLUE, 1.0),
+                (spectra.after, "twin", ORANGE, 0.8),
+            ):
+                axis.semilogx(spectra.frequencies, levels[row], color=colour, linewidth=0.7, alpha=alpha, label=label)
+            axis.set_ylim(np.quantile(spectra.measured[row], 0.02) - 15, spectra.measured[row].max() + 10)
+            axis.set_ylabel(f"{literal(channel)}, dB re 1 m/s²")
+            if row == 0:
+                errors = f"{name}: {score.before_db:.1f} → {score.after_db:.1f} dB"
+                axis.set_title(f"{errors}; shown at {literal(spectra.condition.text())}", fontsize=10)
+        for member in reversed(found.ensemble):
+            if path := next(sensor.path for sensor in member.sensors if sensor.name == channel):
+                best = member is found.ensemble[0]
+                style = {"color": ORANGE} if best else {"color": GREY, "alpha": 0.4, "linewidth": 0.7}
+                axes[row, -1].semilogx(path.at, path.levels, **style)
+        axes[row, -1].set_ylabel("gain, dB")
+    axes[0, 0].legend(frameon=False, fontsize=8, ncols=3)
+    axes[0, -1].set_title("fitted path, and the ensemble's", fontsize=10)
+    for axis in axes[-1]:
+        axis.set_xlabel("frequency, Hz")
+    picture.suptitle(f"Calibration of {literal(found.gearbox.name)}")
+    return picture
