@@ -99,11 +99,15 @@ class Rig:
     def gearbox(self):
         return as_built(self.design, self.seed)
 
+    @property
+    def meter(self):
+        """The true torque over the stated one."""
+        return np.random.default_rng([self.seed, 6]).uniform(0.9, 1.1)
+
     def record(self, speed, torque, faults=(), seed=0, acquisition=ACQUISITION, **known):
         """It states the speed and torque that were asked for. The true ones scatter by 0.3 % and 2 %."""
         rng = np.random.default_rng([self.seed, 5, seed])
-        meter = np.random.default_rng([self.seed, 6]).uniform(0.9, 1.1)
-        true = speed * (1 + 0.003 * rng.standard_normal()), torque * meter * (1 + 0.02 * rng.standard_normal())
+        true = speed * (1 + 0.003 * rng.standard_normal()), torque * self.meter * (1 + 0.02 * rng.standard_normal())
         recording = simulator_of(self.gearbox).record(*true, faults, acquisition, rng, **known)
         return recording.replace(speed=speed, torque=torque)
 
