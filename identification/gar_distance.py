@@ -32,9 +32,13 @@ def alignment(reference: GarModel, model: GarModel) -> Array:
 
     A tacho fixes the phase of its own shaft at most, so each fundamental gets the shift that suits its harmonics best.
     """
-    match = model.coefficients * (reference.lines * model.whitening()).conj()
+    return best_turn(model.coefficients * (reference.lines * model.whitening()).conj(), model.structure)
+
+
+def best_turn(match: Array, structure: GarStructure) -> Array:
+    """`alignment` from each line's weighted product with the conjugate of the reference's."""
     turn = np.empty_like(match)
-    for members, harmonics in families(model.structure):
+    for members, harmonics in families(structure):
         turn[members] = np.exp(-1j * harmonics * _best_shift(match[members], harmonics))
     return turn
 

@@ -33,13 +33,13 @@ def candidate_structure(
     for gear in train.gears.values():
         for harmonic in range(1, math.ceil(top / gear.order)):
             sideband = min(harmonic % gear.teeth, -harmonic % gear.teeth)
-            fundamental = gear.order if sideband else gear.order * gear.teeth
+            base = gear.order if sideband else gear.order * gear.teeth
             mesh_harmonic = round(harmonic / gear.teeth)
             rank = sideband * max(mesh_harmonic, 4)  # high harmonics get fewer sidebands
-            ranked.append((rank, float(harmonic * gear.order), float(fundamental)))
+            ranked.append((rank, float(harmonic * gear.order), float(base)))
     samples = samples_per_rev * turns
     taken: list[float] = [-math.inf, 0.0, math.inf, math.inf]
-    lines = {}
+    lines: dict[float, float] = {}
     for _, order, fundamental in sorted(ranked):
         place = bisect(taken, order)
         nearest, second, *_ = sorted(abs(order - other) * turns for other in taken[place - 2 : place + 2])

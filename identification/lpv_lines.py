@@ -1,7 +1,7 @@
 """A signal as lines at the harmonics of every gear plus a background: taking it apart, and putting lines together."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -91,7 +91,7 @@ def split(tracked: Tracked, lines: Lines, sample_rate: float) -> Parts:
     amplitudes = np.zeros((len(rest), len(seen)), complex)
     for family in 2 * list(np.unique(lines.families[seen])):
         own, step = seen & (lines.families == family), np.zeros_like(amplitudes)
-        spectrum = harmonics(Tracked(**{**vars(tracked), "signals": rest}), lines.bases[family])
+        spectrum = harmonics(replace(tracked, signals=rest), lines.bases[family])
         step[:, own] = spectrum[:, lines.numbers[own]]
         amplitudes, rest = amplitudes + step, rest - lines.signal(step, turns, family)
     length = 2 ** math.ceil(math.log2(sample_rate / _RESOLUTION))

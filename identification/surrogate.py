@@ -23,8 +23,8 @@ from geartwin.simulation.parallel import Workers, parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.gearbox import Gearbox
-from geartwin.simulation.spec.sensors import Acquisition
 from geartwin.simulation.spec.quantities import SPEED, TORQUE
+from geartwin.simulation.spec.sensors import Acquisition
 from geartwin.simulation.truth import Truth
 
 if TYPE_CHECKING:
@@ -37,9 +37,9 @@ _NEARNESS = (1, 2, 4)  # what speed, load and severity count for when phases are
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Surrogate:
-    """Make one with `simulate` or `identify`. The first layer is from simulations, and each later one from a fine-tuning.
+    """Make one with `simulate` or `identify`. Each layer after the first is from a fine-tuning.
 
-    `phases` are those of the lines' sources at each of the first layer's points, and `known` says which lines were seen.
+    `phases` are those of the lines' sources at the first layer's points, and `known` says which lines were seen.
     """
 
     gearbox: Gearbox
@@ -141,8 +141,8 @@ class Surrogate:
         (slow, light, small), (fast, heavy, large) = self.range.lowest, self.range.highest
         fault = f", {Truth(self.range.fault).kind} of {small:.3g} to {large:.3g}" if self.range.fault else ""
         return (
-            f"Surrogate({self.gearbox.name}: {slow * 30 / math.pi:.4g} to {fast * 30 / math.pi:.4g} rpm, {light:.3g} to "
-            f"{heavy:.3g} N·m{fault}{', fine-tuned' * (len(self.layers) > 1)})"
+            f"Surrogate({self.gearbox.name}: {slow * 30 / math.pi:.4g} to {fast * 30 / math.pi:.4g} rpm, "
+            f"{light:.3g} to {heavy:.3g} N·m{fault}{', fine-tuned' * (len(self.layers) > 1)})"
         )
 
     def _levels(self, speed: float, point: Array) -> tuple[Array, Array]:
@@ -210,7 +210,7 @@ def _split(surrogate: Surrogate, recording: Recording) -> Parts:
     if not math.isclose(recording.sample_rate or 0, rate, rel_tol=1e-3) or not set(channels) <= set(recording.channels):
         raise InputError(
             f"{recording.name} has {', '.join(recording.channels)} at {recording.sample_rate:g} Hz, but the surrogate "
-            f"has {', '.join(channels)} at {rate:g} Hz. Simulate with the sensors and the sample rate of the measurements."
+            f"has {', '.join(channels)} at {rate:g} Hz. Simulate with the sensors and sample rate of the rig."
         )
     signals = recording.signals[[recording.channels.index(name) for name in channels]]
     return split(track(recording.replace(signals=signals, channels=channels), surrogate.gearbox), surrogate.lines, rate)

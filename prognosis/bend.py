@@ -57,7 +57,7 @@ def fit_bend(law: Law, units: Sequence[History]) -> Bend | None:
         return None
     # Bands in which the fleet spends equal times: a curved index would hide half its life in the first of equal ones.
     lived = np.concatenate(
-        [np.interp(np.linspace(*unit.times[[0, -1]], 50), unit.times, path.values) for unit, path in pairs]
+        [np.interp(np.linspace(unit.times[0], unit.times[-1], 50), unit.times, path.values) for unit, path in pairs]
     )
     edges = np.quantile(np.r_[bottom, lived[(bottom < lived) & (lived < top)], top], np.linspace(0, 1, _BANDS + 1))
     widths = np.diff(edges)

@@ -13,7 +13,7 @@ from geartwin.diagnosis.methods.scope import Scope
 from geartwin.diagnosis.model import Training
 from geartwin.prognosis.degradation import FleetModel
 from geartwin.prognosis.history import History
-from geartwin.prognosis.limits import Condition, Limits
+from geartwin.prognosis.limits import SHARES, Condition, Limits
 from geartwin.prognosis.prognoser import Lives, age_of
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import parallel_map
@@ -53,7 +53,8 @@ def scope_of(lives: Lives) -> Scope:
 
 def read_units(lives: Lives, features: Callable[[Recording], Any]) -> list[Unit]:
     """Goes once through the recordings, and keeps only their features."""
-    numbers, rows = life_numbers(lives), defaultdict(list)
+    numbers = life_numbers(lives)
+    rows: dict[str | None, list[Any]] = defaultdict(list)
     task = partial(_read, lives.gearbox, features)
     parts = (lives.recordings[number : number + 1] for number in numbers)  # a lazy slice is simulated by its worker
     for done, (number, (unit_id, *row)) in enumerate(
@@ -64,13 +65,13 @@ def read_units(lives: Lives, features: Callable[[Recording], Any]) -> list[Unit]
     units = []
     for unit_id, found in rows.items():
         found.sort(key=lambda row: row[1])
-        numbers, ages, conditions, kept = zip(*(row for row in found if row[2].matches(found[0][2])), strict=True)
+        own, ages, conditions, kept = zip(*(row for row in found if row[2].matches(found[0][2])), strict=True)
         if len({lives.truths[row[0]].life for row in found}) > 1:
             raise InputError(f"Several lives share the unit_id {unit_id}. Give each its own.")
-        truth = lives.truths[numbers[0]]
+        truth = lives.truths[own[0]]
         ends_early = truth.censored or ages[-1] < 0.9 * found[-1][1]  # its last index says nothing of the limit
         if len(set(ages)) >= _FEWEST_READINGS:
-            units.append(Unit(numbers, ages, kept, conditions[0], None if ends_early else truth.life))
+            units.append(Unit(own, ages, kept, conditions[0], None if ends_early else truth.life))
     if all(unit.life is None for unit in units):
         raise InputError(
             f"No life has {_FEWEST_READINGS} recordings or more at one speed and load, from new until it failed. "
@@ -84,11 +85,12 @@ def fit_fleet(
 ) -> tuple[Limits, FleetModel]:
     """From each unit's index at its recordings after the first. `one_limit` is the least index at any failure."""
     histories = [History.of(unit.ages[1:], values) for unit, values in zip(units, indices, strict=True)]
-    failed = [(unit, _final(history, unit.life)) for unit, history in zip(units, histories, strict=True) if unit.life]
-    finals = [final for _, final in failed]
-    limits = Limits.fixed(min(finals)) if one_limit else Limits.fit([unit.condition for unit, _ in failed], finals)
+    failed = [(unit.condition, history, unit.life) for unit, history in zip(units, histories, strict=True) if unit.life]
+    finals = np.array([_final(history, life) for _, history, life in failed])
+    curves = np.array([np.interp(SHARES * life, history.times, history.values) for _, history, life in failed])
+    limits = Limits.fixed(finals.min()) if one_limit else Limits.fit([each[0] for each in failed], curves, finals)
     shares = [
-        replace(history, values=history.values / limits.at(unit.condition)[0])
+        replace(history, values=limits.shares(history.values, unit.condition))
         for unit, history in zip(units, histories, strict=True)
     ]
     return limits, FleetModel.fit(shares, 1.0, model, shape)

@@ -77,9 +77,9 @@ class IndexPrognoser(Prognoser):
         skipped: int,
         outside: tuple[str, ...],
     ) -> Rul:
-        limit, scatter = self.limits.at(condition)
-        times, values = np.transpose(readings[:count] or [(start, self.fleet.least * limit)])
-        answer = replace(self.fleet, threshold_scatter=scatter).rul(History.of(times, values / limit, unit_id))
+        times, values = np.transpose(readings[:count] or [(start, self.fleet.least)])
+        history = History.of(times, self.limits.shares(values, condition) if count else values, unit_id)
+        answer = replace(self.fleet, threshold_scatter=self.limits.finals.at(condition)[1]).rul(history)
         notes, remaining = [*answer.notes, *(f"{note[0].upper()}{note[1:]}." for note in outside)], answer.remaining
         if skipped:
             notes.append(f"{skipped} recordings at another speed or load than the first are left out of the index.")

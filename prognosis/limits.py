@@ -13,7 +13,9 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 
-_ASSUMED_SCATTER = 0.05  # between units at one condition, where no two lives share one
+SHARES = np.linspace(0.1, 0.9, 9)
+_ASSUMED_SCATTER, _ASSUMED_UNITS = 0.05, 4  # between units at one condition, and how many units that guess counts for
+_CLEARLY = 1.5
 
 
 class Condition(NamedTuple):
@@ -38,51 +40,70 @@ class Condition(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Limits:
-    """The log of the index at each failure, and its condition. The scatters, of that log, are at one condition and
-    from one condition to its neighbours.
+class ByCondition:
+    """Logs that units gave, units × anything, at their conditions.
+
+    The scatters are the errors in telling one unit's from those of others: at its own condition, and at other ones.
     """
 
     conditions: Array = field(repr=False)
-    log_limits: Array = field(repr=False)
+    logs: Array = field(repr=False)
     scatter: float = 0.0
     scatter_between: float = 0.0
 
     @classmethod
-    def fit(cls, conditions: Sequence[Condition], finals: Sequence[float]) -> Self:
-        """The scatters are the errors in telling each life's final index from the other lives'."""
-        points, logs = np.array([condition[:2] for condition in conditions]), np.log(finals)
-        within, between = [], []
+    def fit(cls, conditions: Sequence[Condition], logs: Array) -> Self:
+        points, within, between = np.array([condition[:2] for condition in conditions]), [], []
         for number, (point, log) in enumerate(zip(points, logs, strict=True)):
             distances = _distances(points, point)
-            same = (distances <= SAME_CONDITION) & (np.arange(len(logs)) != number)
-            within += [log - logs[same].mean()] if same.any() else []
-            others = distances > SAME_CONDITION
-            between += [log - _nearby(logs[others], distances[others])] if others.any() else []
-        scatter = _rms(within) if within else _ASSUMED_SCATTER
-        return cls(points, logs, scatter, max(_rms(between), scatter) if between else scatter)
+            same, others = (distances <= SAME_CONDITION) & (np.arange(len(logs)) != number), distances > SAME_CONDITION
+            within += [np.mean((log - logs[same].mean(axis=0)) ** 2)] if same.any() else []
+            between += [np.mean((log - _nearby(logs[others], distances[others])) ** 2)] if others.any() else []
+        variance = np.mean([*within, *[_ASSUMED_SCATTER**2] * _ASSUMED_UNITS])
+        return cls(points, logs, math.sqrt(variance), math.sqrt(max(variance, np.mean(between or 0))))
+
+    def at(self, condition: Condition) -> tuple[Array, float]:
+        """The logs to expect, and their scatter."""
+        distances = _distances(self.conditions, np.array(condition[:2]))
+        if (same := distances <= SAME_CONDITION).any():
+            logs = self.logs[same]  # of several conditions, if the torque is not known
+            return logs.mean(axis=0), max(self.scatter, float(logs.std(axis=0).mean()))
+        return _nearby(self.logs, distances), self.scatter_between
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """The index at failure, and its course until then, as a share of that, at each of `SHARES` of life."""
+
+    finals: ByCondition
+    courses: ByCondition | None = None
+
+    @classmethod
+    def fit(cls, conditions: Sequence[Condition], curves: Array, finals: Array) -> Self:
+        """Courses count only where repeated lives show that they differ by condition, and not by chance."""
+        courses = ByCondition.fit(conditions, np.log(curves / finals[:, None]))
+        repeated = all(sum(map(condition.matches, conditions)) > 1 for condition in conditions)
+        differ = repeated and courses.scatter_between > _CLEARLY * courses.scatter
+        return cls(ByCondition.fit(conditions, np.log(finals)), courses if differ else None)
 
     @classmethod
     def fixed(cls, limit: float) -> Self:
         """The same at every condition, and certain."""
-        return cls(np.full((1, 2), np.nan), np.log([limit]))
+        return cls(ByCondition(np.full((1, 2), np.nan), np.log([limit])))
 
-    def at(self, condition: Condition) -> tuple[float, float]:
-        """The median limit, and the scatter of its log."""
-        distances = _distances(self.conditions, np.array(condition[:2]))
-        if (same := distances <= SAME_CONDITION).any():
-            logs = self.log_limits[same]  # of several conditions, if the torque is not known
-            return math.exp(logs.mean()), max(self.scatter, float(logs.std()))
-        return math.exp(_nearby(self.log_limits, distances)), self.scatter_between
+    def shares(self, values: Array, condition: Condition) -> Array:
+        """An index as a share of its limit, moved from the course at its condition to the course of all units."""
+        shares = values / np.exp(self.finals.at(condition)[0])
+        if self.courses is None:
+            return shares
+        courses = self.courses.at(condition)[0], self.courses.logs.mean(axis=0)
+        own, usual = (np.minimum.accumulate(np.r_[0, np.exp(course), 1][::-1])[::-1] for course in courses)
+        return np.interp(shares, own, usual) + np.maximum(shares - 1, 0)
 
 
 def _distances(points: Array, point: Array) -> Array:
     return np.sqrt(np.nansum((points - point) ** 2, axis=1))
 
 
-def _nearby(values: Array, distances: Array) -> float:
-    return float(np.average(values, weights=distances**-2))
-
-
-def _rms(values: list[float]) -> float:
-    return math.sqrt(np.mean(np.square(values)))
+def _nearby(values: Array, distances: Array) -> Array:
+    return np.average(values, axis=0, weights=distances**-2)
