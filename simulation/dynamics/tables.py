@@ -59,10 +59,10 @@ def plain_table(stiffness: float, error: float, force: float) -> MeshTable:
 
 def engagements(gearbox: Gearbox, structure: Structure, faults: Health) -> list[float]:
     """For each fault of single teeth, an input angle in turns at which its first tooth enters a mesh."""
-    angles = {}
+    angles: dict[Any, float] = {}
     for mesh in structure.meshes:
         for fault in _faults_of(mesh, gearbox, faults):
             if mesh.pair and isinstance(fault, ToothFault):
                 offset = mesh.offsets[fault.gear == mesh.pair.driven.name]
-                angles[fault, mesh.pair] = (fault.tooth[0] - 1 - offset) / mesh.order
+                angles.setdefault((fault, mesh.pair), (fault.tooth[0] - 1 - offset) / mesh.order)
     return list(angles.values())
