@@ -2,6 +2,7 @@
 
 The finite-element figures are this project's own computation, not a published benchmark: linear plane strain, whole
 gears held at their bores, six-node triangles (115,000 unknowns a gear), Hertzian pressure on the flanks, 300 N/mm.
+They leave out contact beyond the theoretical path, so the stiffness that they are compared with does too.
 """
 
 import math
@@ -47,7 +48,7 @@ def pair_of(teeth, module, face_width, bores=(None, None), shifts=(0, 0), **stag
 def single_and_double(pair, faults=()):
     """Stiffness in the middle of single and of double contact; in the first, tooth 1 carries the load."""
     result = mesh_stiffness(pair, LINE_LOAD * pair.face_width, faults)
-    return np.interp(pair.contact_ratio / 2 - np.array([0, 0.5]), result.positions, result.stiffness)
+    return np.interp(pair.contact_ratio / 2 - np.array([0, 0.5]), result.positions, result.theoretical)
 
 
 def finite_elements():
@@ -83,7 +84,7 @@ def single_stiffness(pair):
 def iso():
     example = {"helix_angle": "15.8 deg", "dedendum": 1.4, "rack_tip_radius": 0.39}
     pairs = {f"spur {gears[0][0]}/{gears[0][1]}": pair_of(*gears) for gears, *_ in FE_PAIRS.values()}
-    pairs["helical 29/44, 15°"] = pair_of((29, 44), 2e-3, 0.02, (0.02, 0.025), helix_angle="15 deg")
+    pairs["helical 29/44, 15°"] = pair_of((29, 44), 2e-3, 0.02, helix_angle="15 deg")
     pairs["helical 24/48, 30°"] = pair_of((24, 48), 3e-3, 0.04, helix_angle="30 deg")
     pairs["helical 17/103, 15.8° (example 1 of ISO/TR 6336-30)"] = pair_of(
         (17, 103), 8e-3, 0.1, shifts=(0.145, 0), **example
@@ -94,6 +95,10 @@ def iso():
         rows.append(
             (f"c′, {name}", ISO, ours / theirs - 1, 0.10, f"{ours / 1e9:.2f} against {theirs / 1e9:.2f} N/(mm µm)")
         )
+    # ISO's formula knows no bore, and a small one leaves more of the body to twist.
+    rig = pair_of((29, 44), 2e-3, 0.02, (0.02, 0.025), helix_angle="15 deg")
+    small = single_stiffness(rig) / rig.iso_single_stiffness - 1
+    rows[3] = (*rows[3][:4], f"{rows[3][4]}; {small:+.0%} with bores of 20 and 25 mm, which the standard leaves out")
     return rows
 
 

@@ -73,6 +73,6 @@ def _text(fault: GearFault | UnsizedFault) -> str:
     sizes = ", ".join(
         f"{key} {value:.6g}" if isinstance(value, float) else f"{key} {value}".replace(",)", ")")
         for key, value in changed.items()
-        if key != "gear"
+        if key not in ("gear", "profile")
     )
     return f"{dict(fault)['kind']} on {fault.gear}" + (f" ({sizes})" if sizes else "")

@@ -18,6 +18,7 @@ HEIGHTS = np.linspace(0.0, 1.0, 33)
 """Where on the active flank wear is followed."""
 
 _CELLS = 64
+_PEAK_CELLS = 256  # a spur root's load peaks sharply, at the highest point of single contact
 _PLACES = (np.arange(16)[:, None] + 0.5) / 16  # across a face
 _PIT_BAND = 0.15  # of the flank, either side of where pits start
 _SPREAD = 2.25  # modules along the face over which a root evens out its load: a tooth's height
@@ -39,13 +40,13 @@ class MeshForce:
         positions, forces = positions[order], np.maximum(forces[order], 0.0)
         integral = (forces.cumsum() - forces / 2) * (positions[1] - positions[0])
         first, last = math.ceil(positions[0] + 0.01), math.floor(positions[-1] - 0.01)
-        cycles = _means(positions, integral, first, last - first).reshape(-1, _CELLS)
+        cycles = _means(positions, integral, first, last - first, _CELLS).reshape(-1, _CELLS)
         return cls(positions, integral, max(float(cycles.mean()), 1e-3), cycles.mean(0))
 
 
-def _means(positions: Array, integral: Array, first: int, cycles: int) -> Array:
-    edges = first + (np.arange(cycles * _CELLS + 1) - 0.5) / _CELLS
-    return np.diff(np.interp(edges, positions, integral)) * _CELLS
+def _means(positions: Array, integral: Array, first: int, cycles: int, cells: int) -> Array:
+    edges = first + (np.arange(cycles * cells + 1) - 0.5) / cells
+    return np.diff(np.interp(edges, positions, integral)) * cells
 
 
 def _flank_loads(pair: GearPair, side: int, faults: Health, force: MeshForce) -> Array:
@@ -76,18 +77,21 @@ def contact_pressure(pair: GearPair, side: int, faults: Health, force: MeshForce
 
 def root_drive(flanks: Flanks, side: int, crack: Crack | RimCrack, force: MeshForce, started: bool) -> float:
     """The peak, as the cracked tooth passes, of K (Pa √m) at the crack; or, before it has started, of the root stress."""
-    pair, tooth, window = flanks.pair, crack.tooth[0] - 1, window_of(flanks, _CELLS)
+    cells = _CELLS if flanks.pair.lead else _PEAK_CELLS
+    pair, tooth, window = flanks.pair, crack.tooth[0] - 1, window_of(flanks, cells)
     around = window.cycles
     run = np.arange(tooth - around, tooth + around + 1) % pair.gears[side].teeth
     teeth = (None, run) if side else (run, None)
-    forces = _means(force.positions, force.integral, tooth - around, len(run))
-    loaded = load(flanks, teeth, np.maximum(forces, 1e-3 * force.mean)[None], _CELLS)
-    rows = around * _CELLS + window.first + np.arange(around * _CELLS)
+    forces = _means(force.positions, force.integral, tooth - around, len(run), cells)
+    loaded = load(flanks, teeth, np.maximum(forces, 1e-3 * force.mean)[None], cells)
+    rows = around * cells + window.first + np.arange(around * cells)
     strips = flanks.strips(teeth, around)
     if not strips:
         return 0.0
     strip = strips[0]  # where the crack is deepest
-    face = strip.face[0] + (strip.face[1] - strip.face[0]) * _PLACES
+    face = strip.face[0] + (strip.face[1] - strip.face[0]) * (
+        _PLACES if pair.lead or any(flanks.across) else np.full((1, 1), 0.5)
+    )
     along, rolls = window.positions + pair.lead * face, strip.course.rolls[side]
     per_load = (
         intensity(pair, side, crack, np.array([crack.depth]), rolls)[0] if started else root_stress(pair, side, rolls)

@@ -15,6 +15,9 @@ from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.mesh.tooth import Tooth
 
 _SHEAR_FACTOR = 1.2  # of a rectangular section
+# Under a Hertzian load of half-width a, the surface of an elastic strip 2h thick sinks (2/πE′) ln(1.351 h/a) further
+# than beam theory says. The constant is from the strip's exact Fourier solution; Weber's half-plane estimate is 1.61.
+STRIP_DEPTH = 1.351
 
 
 def plane_modulus(pair: GearPair) -> float:
@@ -37,7 +40,9 @@ def _section_integrals(tooth: Tooth) -> Array:
     thickness, height = 2 * tooth.outline[0], tooth.outline[1] - tooth.root_radius
     bending = 12 / thickness**3
     values = np.array([bending, bending * height, bending * height**2, 1 / thickness])
-    return np.cumsum((values[:, 1:] + values[:, :-1]) * np.diff(height) / 2, axis=1)
+    # The outline starts on the root's chord, but the segment between chord and arc belongs to the body.
+    segment = values[:, :1] * (2 / 3 * -height[0])
+    return np.cumsum((values[:, 1:] + values[:, :-1]) * np.diff(height) / 2, axis=1) - segment
 
 
 def _flexibility(pair: GearPair, side: int) -> tuple[Array, Array]:
@@ -56,12 +61,15 @@ def tooth_terms(pair: GearPair, side: int, roll: Array) -> dict[str, Array]:
     i0, i1, i2, area = (np.interp(y, tooth.outline[1, 1:], row) for row in _section_integrals(tooth))
     moment = cos * (y - tooth.root_radius) - sin * x
     tractions = root_tractions(tooth, angle)
+    # The beam keeps its root plane, as a rigid punch does. That is stiffer than the body's assumed tractions, by what
+    # it is on a half-plane: (2/π)(3/2 − ln 4) for the force, and (18 − 16)/π for the moment over the root's width.
+    plane_root = 2 / math.pi * (1.5 - math.log(4) + (moment / (2 * tooth.outline[0, 0])) ** 2)
     stretch, shear = plane_modulus(pair) * helix, _shear_modulus(pair) * helix
     return {
         "bending": (moment * moment * i0 - 2 * moment * cos * i1 + cos * cos * i2) / stretch,
         "shear": _SHEAR_FACTOR * cos * cos * area / shear,
         "axial": sin * sin * area / stretch,
-        "body": (tractions * (_flexibility(pair, side)[0] @ tractions)).sum(0) / shear,
+        "body": (tractions * (_flexibility(pair, side)[0] @ tractions)).sum(0) / shear - plane_root / stretch,
     }
 
 
@@ -88,15 +96,13 @@ def hertz_slope(pair: GearPair) -> float:
 
 
 def hertz_term(pair: GearPair, rolls: Array, line_load: float) -> Array:
-    """Flattening of both flanks down to the teeth's centrelines, at `line_load` (N/m), after Weber (1949).
+    """Local flattening of both flanks at `line_load` (N/m): what the beams leave out. `rolls` has a row for each gear.
 
-    c = 2/(π E′) [ln(4 h₁ h₂/a²) − ν/(1 − ν)], where h is the distance from the contact to the centreline along the
-    force, and a² = 8 w ρ/(π E′) is the square of the Hertzian half-width. `rolls` has a row for each gear.
+    c = 2/(π E′) ln(1.351² h₁ h₂/a²), where h is the distance from the contact to the centreline along the force, and
+    a² = 8 w ρ/(π E′) is the square of the Hertzian half-width.
     """
-    spread = np.full_like(rolls[0], math.pi * plane_modulus(pair) / (2 * line_load))
+    spread = np.full_like(rolls[0], math.pi * plane_modulus(pair) / (8 * line_load))
     for side in (0, 1):
         x, _, angle = flank_point(pair, side, rolls[side])
-        spread *= np.maximum(x, 0.01 * pair.module) / np.cos(angle)
-    spread /= curvature_radius(pair, np.clip(rolls[0], *pair.path))
-    poisson = pair.material.poisson_ratio
-    return hertz_slope(pair) * (np.log(spread) - poisson / (1 - poisson))
+        spread *= STRIP_DEPTH * np.maximum(x, 0.01 * pair.module) / np.cos(angle)
+    return hertz_slope(pair) * np.log(spread / curvature_radius(pair, np.clip(rolls[0], *pair.path)))

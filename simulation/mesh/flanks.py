@@ -21,6 +21,7 @@ Teeth = tuple[Array | None, Array | None]
 """For driver and driven, the teeth of successive pairs, from 0. None stands for what all its teeth have in common."""
 
 WHOLE_FACE = (-0.5, 0.5)
+APART = 1.0  # m
 _LOCAL = (spec.Crack, spec.MissingTooth, spec.BrokenTooth, spec.ChippedTooth, spec.Spall)
 _CRACK_STEPS = 4  # strips over which a crack through part of the face runs out
 _USUAL_SHARE = 0.75  # of the force, on one pair: between single and double contact
@@ -57,6 +58,8 @@ class Flanks:
     health: Health = ()
     serial: int | None = None
     planet: int = 1
+    tip_contact: bool = True
+    """If not, teeth are `APART` beyond the theoretical path."""
 
     @cached_property
     def faults(self) -> list[tuple[int, GearFault]]:
@@ -113,7 +116,8 @@ class Flanks:
             else:
                 scatter = draws(pair, side, self.serial or 0, self.planet, "pits", surface.PIT_DRAWS)[own]
                 land *= 1 - surface.pitted(pair, side, fault.area, heights, scatter)
-        return gaps + path.gaps, compliance + hertz / land + (sum(path.terms.values()) - path.shared)
+        gaps += path.gaps if self.tip_contact else APART * (path.gaps > 0)
+        return gaps, compliance + hertz / land + (sum(path.terms.values()) - path.shared)
 
     def damaged(self, teeth: Teeth) -> dict[int, list[Strip]]:
         """The strips of each pair that has a crack, a spall or a part missing, by its place in `teeth`."""

@@ -49,7 +49,7 @@ def cut(
     else:
         nearest, furthest = (positions + pick(lead * low, lead * high) for pick in (min, max))
         enters, leaves = np.clip(start, nearest, furthest), np.clip(end, nearest, furthest)
-        beyond = _OFF_PATH * np.linspace(0.0, 1.0, max(count * 3 // 8, 1) + 1)[1:, None] ** 2
+        beyond = _OFF_PATH * np.linspace(0.0, 1.0, max(count // 2, 4) + 1)[1:, None] ** 1.5
         along = np.concatenate((enters - beyond[::-1], enters + (leaves - enters) * steps, leaves + beyond))
         edges = (np.clip(along, nearest, furthest) - positions) / lead
     middle, width = (edges[1:] + edges[:-1]) / 2, np.abs(edges[1:] - edges[:-1])

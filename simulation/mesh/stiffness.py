@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.mesh.checks import check_on_pair
 from geartwin.simulation.mesh.course import REACH, intact_course
-from geartwin.simulation.mesh.flanks import Flanks, Teeth, damaged_teeth
+from geartwin.simulation.mesh.flanks import APART, Flanks, Teeth, damaged_teeth
 from geartwin.simulation.mesh.loading import SLICES, load
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.mesh.tabulate import eccentric_gap
@@ -30,7 +30,9 @@ class MeshStiffness:
     positions: Array
     """In mesh cycles. Tooth i + 1 enters the theoretical path of contact at i."""
     stiffness: Array
-    """N/m: the force over the approach from first touch."""
+    """N/m: the force over the approach from first touch. Loaded teeth also touch, by their tips, beyond the theoretical path."""
+    theoretical: Array
+    """The same with contact on the theoretical path alone, as is usual in the literature; 0 where there is none."""
     transmission_error: Array
     """The whole approach (m), gaps included."""
     pair_positions: Array
@@ -77,10 +79,14 @@ def mesh_stiffness(
     positions = first + np.arange(rows.start, rows.stop) / points
     deflection = loaded.squeeze[0, rows] + loaded.shared * force
     error = deflection + loaded.gap[rows] + sum(eccentric_gap(flanks, side, positions) for side in (0, 1))
+    on_path = load(replace(flanks, tip_contact=False), teeth, np.array([[force]]), points, slices)
+    theoretical = (force / (on_path.squeeze[0] + on_path.shared * force) * (on_path.gap < APART / 10))[rows]
     whole, scale = intact_course(pair), pair.face_width * pair.stage.stiffness_factor
     terms = whole.terms | {"contact": whole.hertz(force / pair.face_width)}
     terms = {name: values[whole.on_path] / scale for name, values in terms.items()}
-    return MeshStiffness(force, positions, force / deflection, error, whole.positions[whole.on_path], terms)
+    return MeshStiffness(
+        force, positions, force / deflection, theoretical, error, whole.positions[whole.on_path], terms
+    )
 
 
 def _run(flanks: Flanks) -> tuple[Teeth, int, slice]:

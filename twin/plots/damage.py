@@ -1,28 +1,53 @@
 """Damage over a life."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from geartwin.plots.style import BLUE, GREY, RED, figure, literal
+from geartwin.plots.style import BLUE, COLOURS, GREY, RED, figure, literal
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.damage.history import History
+from geartwin.simulation.spec.life import Damage
 from geartwin.simulation.spec.units import HOUR
 
 _UNITS = {"wear": ("depth, µm", 1e6), "pitting": ("area, %", 100.0)}
 _PROFILES = 6
 
 
+def draw_damage(axis: Any, histories: Sequence[History]) -> None:
+    """Each size as a share of its limit, against age, for units of one scenario."""
+    for unit, history in enumerate(histories):
+        ages, sizes = _curves(history)
+        for index, growth in enumerate(history.damage):
+            shares, label = 100 * sizes[index] / vars(growth)["limit"], None if unit else _name(growth)
+            axis.plot(ages / HOUR, shares, color=COLOURS[index % len(COLOURS)], linewidth=1.2, label=label)
+    axis.axhline(100, color=GREY, linestyle="--", linewidth=1)
+    axis.set(xlabel="age, h", ylabel="% of the limit")
+    axis.legend(frameon=False, loc="lower right", fontsize="small")
+
+
+def _curves(history: History) -> tuple[Array, Array]:
+    ages = np.union1d(np.linspace(0.0, history.life, 100), np.append(history.ages, history.ages * (1 - 1e-9)))
+    return ages, np.array([history.sizes_at(age) for age in ages]).T
+
+
+def _name(growth: Damage) -> str:
+    return literal(f"{growth.kind.replace('_', ' ')} on {growth.gear}")
+
+
 def plot_history(history: History) -> Figure:
     """A row for each kind of damage: its size against age, and the profile of wear or the load that drives it."""
     picture, axes = figure(len(history.damage), 2)
-    ages = np.union1d(np.linspace(0.0, history.life, 200), history.ages)
-    sizes = np.array([history.sizes_at(age) for age in ages]).T
+    ages, sizes = _curves(history)
     for index, (growth, (left, right)) in enumerate(zip(history.damage, axes, strict=True)):
         label, scale = _UNITS.get(growth.kind, ("depth, mm", 1e3))
         left.plot(ages / HOUR, scale * sizes[index])
         left.axhline(scale * vars(growth)["limit"], color=RED, linestyle="--", linewidth=1, label="limit")
         if history.losses[index] <= history.life:
             left.axvline(history.losses[index] / HOUR, color=GREY, linewidth=1, label="tooth lost")
-        left.set(xlabel="age, h", ylabel=label, title=literal(f"{growth.kind.replace('_', ' ')} on {growth.gear}"))
+        left.set(xlabel="age, h", ylabel=label, title=_name(growth))
         left.legend(frameon=False, loc="center left")
         if (profiles := history.profiles[index]) is not None:
             for shade, at in enumerate(np.linspace(0, len(profiles) - 1, _PROFILES + 1).astype(int)[1:], 1):

@@ -13,7 +13,7 @@ from geartwin.simulation.mesh.compliance import flank_point
 from geartwin.simulation.mesh.cracks import rim_thickness
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.mesh.stiffness import MeshStiffness
-from geartwin.simulation.mesh.table import FORCE_LEVELS, LEVELS
+from geartwin.simulation.mesh.table import COLUMNS, FORCE_LEVELS, LEVELS
 from geartwin.simulation.mesh.tabulate import mesh_table
 from geartwin.simulation.spec import faults as spec
 from geartwin.simulation.spec.faults import Health
@@ -25,38 +25,73 @@ _WEAR_DRAWN = 0.15  # modules
 def plot_stiffness(result: MeshStiffness) -> Figure:
     """Mesh stiffness and transmission error, and what one pair's compliance is made of."""
     picture, ((stiffness, error, terms),) = figure(1, 3, size=(13.0, 3.6))
-    stiffness.plot(result.positions, result.stiffness / 1e6)
-    stiffness.set(xlabel="mesh cycles", ylabel="N/µm", title=f"Mesh stiffness at {result.force:.4g} N")
-    stiffness.set_ylim(0, 1.1 * result.stiffness.max() / 1e6)
+    draw_mesh_stiffness(stiffness, result)
     error.plot(result.positions, 1e6 * result.transmission_error)
     error.set(xlabel="mesh cycles", ylabel="µm", title="Loaded transmission error")
-    terms.stackplot(result.pair_positions, [1e9 * values for values in result.terms.values()], labels=result.terms)
-    terms.set(xlabel="mesh cycles along the path", ylabel="nm/N", title="Compliance of one sound pair")
-    terms.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), reverse=True)
+    draw_stiffness(terms, result)
     return picture
+
+
+def draw_mesh_stiffness(axis: Any, result: MeshStiffness) -> None:
+    """Stiffness against position."""
+    axis.plot(result.positions, result.theoretical / 1e6, color=GREY, linewidth=1, label="theoretical path alone")
+    axis.plot(result.positions, result.stiffness / 1e6, color=BLUE, label="with tip contact")
+    axis.set(xlabel="mesh cycles", ylabel="N/µm", title=f"Mesh stiffness at {result.force:.4g} N")
+    axis.set_ylim(0, 1.1 * result.stiffness.max() / 1e6)
+    axis.legend(frameon=False, loc="lower left")
+
+
+def draw_stiffness(axis: Any, result: MeshStiffness) -> None:
+    """One pair's compliance, stacked by term."""
+    axis.stackplot(result.pair_positions, [1e9 * values for values in result.terms.values()], labels=result.terms)
+    axis.set(xlabel="mesh cycles along the path", ylabel="nm/N", title="Compliance of one sound pair")
+    axis.set_ylim(0, 1.35e9 * sum(result.terms.values(), np.zeros(1)).max())
+    axis.legend(frameon=False, loc="upper center", ncols=3, fontsize="small")
 
 
 def plot_transmission_error(pair: GearPair, force: float, faults: Health = (), serial: int = 0) -> Figure:
-    """Over one turn of each gear, with its own errors and faults, unloaded and at about this force (N)."""
-    table = mesh_table(pair, force, tuple(faults), serial)
+    """Over one turn of each gear."""
     picture, axes = figure(2, 1, size=(9.0, 5.6))
-    between = np.array([np.interp(1.0, FORCE_LEVELS, row) for row in np.eye(LEVELS)])
-    for axis, gear, rows in zip(axes[:, 0], pair.gears, (table.driver, table.driven), strict=True):
-        rows = np.resize(rows, (gear.teeth * table.cells, rows.shape[1]))
-        teeth = 1 + np.arange(len(rows)) / table.cells
-        axis.plot(teeth, 1e6 * rows[:, :LEVELS] @ between, linewidth=1, label=f"at {force:.4g} N")
-        axis.plot(teeth, 1e6 * rows[:, 0], linewidth=1, color=GREY, label="unloaded")
-        axis.set(xlabel=f"tooth of {literal(gear.name)} that enters the mesh", ylabel="µm")
+    for side, axis in enumerate(axes[:, 0]):
+        draw_transmission_error(axis, pair, force, faults, serial, side)
     axes[0, 0].set_title("Transmission error")
-    picture.legend(*axes[0, 0].get_legend_handles_labels(), frameon=False, loc="outside upper right", ncols=2)
     return picture
+
+
+def draw_transmission_error(
+    axis: Any, pair: GearPair, force: float, faults: Health = (), serial: int = 0, side: int | None = None
+) -> None:
+    """Over one turn of a gear, with its own errors and faults, unloaded and at this force (N).
+
+    By default it is the driver, unless only the driven gear has faults.
+    """
+    side = (
+        int({fault.gear for fault in faults} & {g.name for g in pair.gears} == {pair.driven.name})
+        if side is None
+        else side
+    )
+    table, gear = mesh_table(pair, force, tuple(faults), serial), pair.gears[side]
+    rows = np.resize(table.driven if side else table.driver, (gear.teeth * table.cells, COLUMNS))
+    between = np.array([np.interp(1.0, FORCE_LEVELS, row) for row in np.eye(LEVELS)])
+    teeth = 1 + np.arange(len(rows)) / table.cells
+    axis.plot(teeth, 1e6 * rows[:, 0], linewidth=1, color=GREY, label="unloaded")
+    axis.plot(teeth, 1e6 * rows[:, :LEVELS] @ between, linewidth=1, color=BLUE, label=f"at {force:.4g} N")
+    axis.set(xlabel=f"tooth of {literal(gear.name)} that enters the mesh", ylabel="µm")
+    axis.margins(y=0.2)
+    axis.legend(frameon=False, loc="upper right", ncols=2, fontsize="small")
 
 
 def plot_tooth(pair: GearPair, side: int, faults: Health = ()) -> Figure:
     """The normal section of a tooth of the driver (side 0) or the driven gear (1), with all that gear's faults."""
+    picture, ((axis,),) = figure(size=(7.0, 4.4))
+    draw_tooth(axis, pair, side, faults)
+    return picture
+
+
+def draw_tooth(axis: Any, pair: GearPair, side: int, faults: Health = ()) -> None:
+    """The same, on given axes."""
     tooth, gear = pair.sections[side], pair.gears[side]
     own = [fault for fault in faults if fault.gear == gear.name]
-    picture, ((axis,),) = figure(size=(7.0, 4.4))
     x, y = 1e3 * tooth.outline[0], 1e3 * (tooth.outline[1] - tooth.root_radius)
     rim = any(isinstance(fault, spec.RimCrack) for fault in own)
     bottom = -1e3 * (rim_thickness(pair, side) if rim else 1.3 * pair.module)
@@ -74,8 +109,8 @@ def plot_tooth(pair: GearPair, side: int, faults: Health = ()) -> Figure:
         _draw_fault(axis, pair, side, fault, (x, y), flank(_HEIGHTS))
     axis.set(aspect="equal", xlabel="mm", ylabel="mm above the root circle", title=f"A tooth of {literal(gear.name)}")
     axis.grid(False)
-    axis.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    return picture
+    axis.set_xlim(-2.6 * edge, 1.05 * edge)
+    axis.legend(frameon=False, loc="upper left", fontsize="small")
 
 
 def _draw_fault(axis: Any, pair: GearPair, side: int, fault: Any, outline: tuple[Array, Array], flank: Array) -> None:
