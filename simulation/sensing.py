@@ -1,4 +1,4 @@
-"""What the measuring chain adds to the housing's motion: each sensor's response, noise, and the tacho's pulses."""
+"""What the measuring chain adds to the housing's motion: gain, remounting, noise, and the tacho's pulses."""
 
 import math
 
@@ -8,7 +8,6 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.noise import white_noise
-from geartwin.simulation.paths import at_real_sensors
 from geartwin.simulation.recording import Tacho
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.sensors import Acquisition
@@ -20,16 +19,10 @@ def measure(
     gearbox: Gearbox,
     acquisition: Acquisition,
     accelerations: Array,
-    motion: Motion,
     lead: int,
-    speed: float,
-    torque: float,
     rng: np.random.Generator,
 ) -> Array:
-    """The recorded signals, from accelerations whose first `lead` samples are to be dropped. `speed` and `torque` are
-    the recording's means.
-    """
-    accelerations = at_real_sensors(gearbox, accelerations, motion, float(acquisition.sample_rate), speed, torque, rng)
+    """The recorded signals, from accelerations whose first `lead` samples are to be dropped."""
     if acquisition.remounting:
         accelerations = _remounted(accelerations, acquisition.remounting, rng)
     gains = np.array([[sensor.gain] for sensor in gearbox.accelerometers], np.float32)

@@ -19,6 +19,7 @@ from geartwin.simulation.dynamics.train import assemble
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.mesh.checks import check_faults
+from geartwin.simulation.paths import SensorPaths
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.sensing import measure, tacho_pulses
 from geartwin.simulation.spec.faults import BearingDefect, Health, Imbalance
@@ -44,6 +45,7 @@ class Simulator:
         self._period = min(float(kinematics(gearbox).period()), _LONGEST_PERIOD)
         self.solver = lru_cache(maxsize=4)(self._solver)
         self.step = lru_cache(maxsize=256)(self._step)
+        self._paths = SensorPaths(gearbox, self.solver)
 
     def record(
         self,
@@ -91,10 +93,11 @@ class Simulator:
                 f"{self.gearbox.name} is unstable at this speed and torque. Check its damping and friction."
             )
 
+        accelerations = self._paths(accelerations, motion, rate, mean_speed, mean_torque, rng)
         turns = motion.turns_at((start, start + duration))
         mean_speed = float(2 * math.pi * (turns[1] - turns[0]) / duration)
         return Recording(
-            measure(self.gearbox, acquisition, accelerations, motion, lead, mean_speed, mean_torque, rng),
+            measure(self.gearbox, acquisition, accelerations, lead, rng),
             rate,
             channels=self._channels,
             tacho=tacho_pulses(self.gearbox, motion, start, turns),

@@ -78,13 +78,15 @@ def with_sensors_of(gearbox: Gearbox, recording: Recording, notes: list[str]) ->
     return gearbox.model_copy(update={"sensors": sensors, "tacho": tacho}), recorded
 
 
-def tracked_channels(recording: Recording, gearbox: Gearbox, channels: Sequence[str]) -> Tracked:
+def tracked_channels(
+    recording: Recording, gearbox: Gearbox, channels: Sequence[str], turns: int | None = None
+) -> Tracked:
     """These channels of a recording, over no more of it than calibration needs."""
     if missing := [name for name in channels if name not in recording.channels]:
         raise InputError(f'{recording.name} has no channel "{missing[0]}". Give every recording the same channels.')
     if recording.sample_rate is None:
         raise InputError(f"{recording.name} is a synchronous average, but calibration needs time signals.")
-    tracked = next(track_blocks(recording, gearbox, block_samples=_LONGEST))
+    tracked = next(track_blocks(recording, gearbox, turns=turns, block_samples=None if turns else _LONGEST))
     rows = [recording.channels.index(name) for name in channels]
     return replace(tracked, signals=tracked.signals[rows].astype(np.float32, copy=False), channels=tuple(channels))
 

@@ -1,7 +1,7 @@
 """Each sensor's path, source and mesh-line curves, solved directly from what the physical model leaves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,19 +14,21 @@ from geartwin.identification.calibration.levels import FINE, Grid, decibels
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.paths import curve_levels, speed_coordinate, torque_coordinate
 from geartwin.simulation.spec.gearbox import Gearbox
-from geartwin.simulation.spec.sensors import Curve
+from geartwin.simulation.spec.sensors import Curve, MeshLevels
 
 WEAK = 20.0
 """The variance in dB² of a level that barely stands above the floor."""
 
+Fits = Sequence[tuple[Array, Discrepancy]]
+"""Processes, each with the flat indices of its levels."""
+
 _BLOCK = 900  # levels in one process, whose cost grows with their cube; more sensors than that fit go in several
 _BEYOND = 1.4  # times the fitted band, out to which the path returns to its trend
-_LARGEST_LINE_GAIN = 40.0  # dB; a line that the model all but lacks would be made of leakage
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The measured conditions, as a gearbox with these torques sees them. Arrays are conditions × channels × features."""
+    """The measured conditions, with these torques. Arrays of levels are conditions × channels × features."""
 
     measured: Sequence[Measured]
     grid: Grid
@@ -55,9 +57,8 @@ class Layout:
     def guide(self) -> Array:
         """Channels × `FINE`: the floor's peaks and troughs that stay at one frequency, as the housing's modes do."""
         floors = np.ma.masked_invalid(decibels(np.array([each.levels.floor for each in self.measured])))
-        floors[:, :, FINE < self.grid.edges[0] * max(each.speed for each in self.measured) / (2 * math.pi)] = (
-            np.ma.masked
-        )
+        lowest = self.grid.edges[0] * max(each.speed for each in self.measured) / (2 * math.pi)
+        floors[:, :, lowest > FINE] = np.ma.masked
         return np.ma.filled((floors - smoothed(floors, 0.7)).mean(axis=0), 0.0)
 
     @cached_property
@@ -98,32 +99,53 @@ class Layout:
         kept = {key: part.tolist() for key, part in rounded.items() if key == "levels" or part.any()}
         return Curve(at=[float(f"{place:.7g}") for place in at], **kept, **self.reference)
 
-    def with_curves(self, gearbox: Gearbox, fits: Sequence[tuple[Array, Discrepancy]], residuals: Array) -> Gearbox:
-        """The gearbox with the curves that these processes, each over some flat indices, draw from the residuals."""
-        sensors = {sensor.name: sensor for sensor in gearbox.sensors}
+    def with_curves(self, gearbox: Gearbox, fits: Fits, residuals: Array) -> Gearbox:
+        """The gearbox with the curves that these processes draw from the residuals."""
+        changes = {}
         for block, process in fits:
-            weights, seen = process.weights(residuals.ravel()[block]), process.points
-            band = (2 ** seen.frequency.min() / _BEYOND <= FINE) & (2 ** seen.frequency.max() * _BEYOND >= FINE)
-            orders = self.grid.orders[self.grid.orders <= 2 ** seen.order.max() * _BEYOND]
-            lines = self.grid.lines[self.grid.lines <= orders.max()]
-            places = {"path": FINE[band], "source": orders[len(lines) :], "mesh_lines": lines}
-            for row in np.unique(seen.sensor):
-                curves = {}
-                for name, at in places.items():
-                    ones, octaves = np.ones(len(at)), np.log2(at)
-                    guide = self.guide[row, band] if name == "path" else ones
-                    points = Points(row * ones, ones, octaves, octaves, ones > 0, ones, ones, guide)
-                    parts = [
-                        process.predict(
-                            weights, points, [i for i, t in enumerate(TERMS) if t.curve == name and t.times in by]
-                        )
-                        for by in ((None, "guide"), ("speed",), ("torque",))
-                    ]
-                    if name == "mesh_lines":
-                        parts[0] = np.clip(parts[0], -_LARGEST_LINE_GAIN, _LARGEST_LINE_GAIN)
-                    curves[name] = self.curve(at, *parts) if len(at) else None
-                sensors[self.channels[row]] = sensors[self.channels[row]].model_copy(update=curves)
-        return gearbox.model_copy(update={"sensors": tuple(sensors.values())})
+            weights = process.weights(residuals.ravel()[block])
+            for row in np.unique(process.points.sensor):
+                changes[self.channels[row]] = {
+                    name: self.curve(at, *self._means(process, weights, row, at, name)) if len(at) else None
+                    for name, at in self._places(process).items()
+                }
+        return with_sensor_keys(gearbox, changes)
+
+    def with_mesh_levels(self, gearbox: Gearbox, fits: Fits, levels: Array, offset: float) -> Gearbox:
+        """The same for processes of the measured `levels` themselves, less an offset, for the mesh harmonics alone."""
+        changes, gains = {}, {sensor.name: 20 * math.log10(sensor.gain) for sensor in gearbox.sensors}
+        for block, process in fits:
+            weights = process.weights(levels.ravel()[block] - offset)
+            frequencies, _, lines = self._places(process).values()
+            for row in np.unique(process.points.sensor):
+                by_order = self._means(process, weights, row, lines, "source", "mesh_lines")
+                by_order[0] += offset - gains[self.channels[row]]
+                by_frequency = self.curve(frequencies, *self._means(process, weights, row, frequencies, "path"))
+                own = MeshLevels(by_frequency=by_frequency, by_order=self.curve(lines, *by_order))
+                changes[self.channels[row]] = {"mesh_lines": None, "mesh_levels": own}
+        return with_sensor_keys(gearbox, changes)
+
+    def _places(self, process: Discrepancy) -> dict[str, Array]:
+        seen, orders = process.points, self.grid.orders
+        band = (2 ** seen.frequency.min() / _BEYOND <= FINE) & (2 ** seen.frequency.max() * _BEYOND >= FINE)
+        reached, line = orders <= 2 ** seen.order.max() * _BEYOND, self.grid.is_line
+        return {"path": FINE[band], "source": orders[reached & ~line], "mesh_lines": orders[reached & line]}
+
+    def _means(self, process: Discrepancy, weights: Array, row: int, at: Array, *curves: str) -> list[Array]:
+        """The levels of these curves together, and their slopes in speed and in torque."""
+        ones, octaves = np.ones(len(at)), np.log2(at)
+        guide = np.interp(octaves, np.log2(FINE), self.guide[row])
+        points = Points(row * ones, ones, octaves, octaves, ones > 0, ones, ones, guide)
+        return [
+            process.predict(weights, points, [term for term in TERMS if term.curve in curves and term.times in by])
+            for by in ((None, "guide"), ("speed",), ("torque",))
+        ]
+
+
+def with_sensor_keys(gearbox: Gearbox, changes: Mapping[str, Mapping[str, Any]]) -> Gearbox:
+    """With these keys changed in the sensors of these names."""
+    sensors = tuple(sensor.model_copy(update=changes.get(sensor.name)) for sensor in gearbox.sensors)
+    return gearbox.model_copy(update={"sensors": sensors})
 
 
 def smoothed(values: Any, octaves: float) -> Any:

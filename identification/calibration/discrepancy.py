@@ -1,7 +1,8 @@
 """What the physical model leaves of the measured levels, as a Gaussian process in dB.
 
 The process is a sum of terms. Most belong to one of a sensor's curves; the rest are scatter. Each term's variance
-maximises the marginal likelihood (MacKay's fixed point). So on a machine that the model describes they all shrink
+maximises the marginal likelihood, under a weak prior (MacKay's fixed point).
+So on a machine that the model describes they all shrink
 to nothing and leave the parameters to explain the data, while on a real housing they take what the model cannot give.
 """
 
@@ -14,6 +15,7 @@ from scipy import linalg
 from geartwin.simulation.aliases import Array
 
 _ITERATIONS = 12
+_PRIOR_COUNT = 2.0  # levels' worth of belief that a term stands to the scatter as their first guesses do
 _OUTLIER = 3.0  # standard deviations, beyond which a level counts less; a notch is deep in dB and says little
 _SCATTER, _LEAST_SCATTER, _LEAST_SPREAD = 2.0, 0.05, 0.01  # dB
 
@@ -55,7 +57,7 @@ class Term(NamedTuple):
         kernel = np.exp(apart * np.float32(-1 / max(self.octaves, 0.01)))
         if not self.shared:
             kernel *= np.equal.outer(a.sensor, b.sensor)
-        if self.curve in ("mesh_lines", None) and self.along == "order":
+        if self.curve == "mesh_lines" or (self.curve is None and self.along == "order"):
             kernel *= np.outer(a.line, b.line)
         if self.times == "condition":
             kernel *= np.equal.outer(a.condition, b.condition)
@@ -68,6 +70,7 @@ TERMS = (
     Term("path", "frequency", np.inf, 6.0),
     Term("path", "frequency", 2.0, 3.0),
     Term("path", "frequency", 0.1, 1.5),
+    Term("path", "frequency", 0.3, 1.5, shared=True),
     Term("path", "frequency", np.inf, 0.5, "guide", shared=True),
     Term("path", "frequency", np.inf, 2.0, "speed"),
     Term("path", "frequency", 2.0, 2.0, "torque", shared=True),
@@ -102,8 +105,7 @@ class Discrepancy:
         kernels = np.array([term.kernel(points, points).ravel() for term in TERMS])
         guesses = np.array([*(term.spread for term in TERMS), _SCATTER, _SCATTER]) ** 2
         least = np.array([_LEAST_SPREAD] * len(TERMS) + [_LEAST_SCATTER] * 2) ** 2
-        # A term that has shrunk to nothing would take many steps to grow again.
-        variances, extra = guesses if start is None else np.maximum(start, 0.02 * start[-2:].mean()), np.zeros(count)
+        variances, extra = guesses if start is None else start, np.zeros(count)
         for remaining in range(0 if residuals is None else _ITERATIONS, -1, -1):
             covariance = (variances[:-2].astype(np.float32) @ kernels).reshape(count, count).astype(float)
             covariance.flat[:: count + 1] += noise + extra + variances[-2:] @ kinds + 1e-5 * covariance.max()
@@ -116,8 +118,9 @@ class Discrepancy:
             weights = inverse @ residuals
             sums = kernels @ np.array([np.outer(weights, weights).ravel(), inverse.ravel()], np.float32).T
             explained, expected = np.vstack([sums, kinds @ np.array([weights**2, own]).T]).T
-            steps = np.where(expected > 1e-9, np.maximum(explained, 0) / np.maximum(expected, 1e-9), 1)
-            variances = np.maximum(variances * np.clip(steps, 0.1, 10), least)
+            prior = _PRIOR_COUNT * guesses * variances[-2:].min() / _SCATTER**2
+            explained = variances**2 * np.maximum(explained, 0) + prior
+            variances = np.maximum(explained / (variances * np.maximum(expected, 0) + _PRIOR_COUNT), least)
             # What each level's variance would have to gain for it to be no outlier when it is left out.
             extra = np.maximum((weights / own / _OUTLIER) ** 2 - (1 / own - extra), 0)
         return cls(points, variances, linalg.lapack.dtrtri(factor, lower=True)[0])
@@ -126,7 +129,12 @@ class Discrepancy:
         """K⁻¹ r."""
         return self.whitener.T @ (self.whitener @ residuals)
 
-    def predict(self, weights: Array, points: Points, terms: list[int]) -> Array:
+    def line_error(self, residuals: Array) -> float:
+        """The mean size in dB of the mesh lines' errors, when each is left out and predicted from all other levels."""
+        errors = self.weights(residuals) / np.square(self.whitener).sum(axis=0)
+        return float(np.abs(errors[self.points.line]).sum() / max(self.points.line.sum(), 1))
+
+    def predict(self, weights: Array, points: Points, terms: list[Term]) -> Array:
         """The sum of these terms' means at other points."""
-        parts = (self.variances[term] * (TERMS[term].kernel(points, self.points) @ weights) for term in terms)
+        parts = (self.variances[TERMS.index(term)] * (term.kernel(points, self.points) @ weights) for term in terms)
         return sum(parts, np.zeros(len(points.sensor)))

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from geartwin.identification.calibration import conditions
+from geartwin.identification.calibration.completion import completed
 from geartwin.identification.calibration.freedom import Freedom, with_geometry, with_loads
 from geartwin.identification.calibration.model import Model
 from geartwin.identification.calibration.objective import Objective
@@ -81,7 +82,7 @@ def calibrate(
     validation = None
     if kept_out:
         point, levels = fit.anchor()
-        (draft,) = search.objective.twins([(freedom.gearbox(point), levels)], seed, workers)
+        (draft,) = completed(search.objective, [(point, levels)], seed, workers)
         validation = score(model, gearbox, draft, [kept_out], recordings, seed + 1, workers)
         notes.append(f"{condition_of(kept_out, draft).text()} was kept out and scored, and only then fitted too.")
         fit.measured = chosen
@@ -89,14 +90,14 @@ def calibrate(
     progress("Completing", 1, 3)
     posterior = Posterior.at(search, point, levels)
     members = posterior.members(np.array([path.startswith("loads[") for path in freedom.ranges]), rng)
-    ensemble = search.objective.twins([(freedom.gearbox(at), own) for at, own in members], seed, workers)
+    ensemble = completed(search.objective, members, seed, workers)
     progress("Completing", 2, 3)
     if others := scored or spare:
         others, source = conditions.spread_out(others, gearbox), validate if validate and scored else recordings
         validation = score(model, gearbox, ensemble[0], others, source, seed + 1, workers)
     fitted = score(model, gearbox, ensemble[0], chosen, recordings, seed + 1, workers)
     progress("Completing", 3, 3)
-    parameters, misfit = posterior.estimates(freedom), search.objective.misfit(levels)
+    parameters, misfit = posterior.estimates(freedom), search.objective.misfit
     return Calibration(
         gearbox=ensemble[0],
         ensemble=tuple(ensemble),
@@ -118,8 +119,8 @@ def _cautions(parameters: dict[str, Estimate], misfit: float, validated: bool) -
     notes = []
     if misfit > _EFFECTIVE:
         notes.append(
-            f"The physical model alone is {misfit:.1f} dB off, which the sensors' curves make up. So the parameters are "
-            "values that serve the twin, and no measurement of the machine."
+            f"The physical model alone is {misfit:.1f} dB off, which the sensors' curves make up. So the parameters "
+            "are values that serve the twin, and no measurement of the machine."
         )
     if bound := [name for name, estimate in parameters.items() if estimate.status == "at bound"]:
         notes.append(f"At an end of the range: {', '.join(bound)}. Widen it, if the machine could lie beyond.")

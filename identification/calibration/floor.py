@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geartwin.identification.calibration.curves import Layout, smoothed
+from geartwin.identification.calibration.curves import Layout, smoothed, with_sensor_keys
 from geartwin.identification.calibration.levels import FINE, Levels, decibels
 from geartwin.simulation.spec.gearbox import Gearbox
 
@@ -29,9 +29,8 @@ def with_floors(gearbox: Gearbox, layout: Layout, simulated: Sequence[Levels]) -
         smoothed(np.ma.array(slope, mask=partly), by).data for slope, by in zip(rough, _SLOPE_OCTAVES, strict=True)
     ]
     middle = (levels - np.tensordot(coordinates, slopes, 1)).mean(axis=0)
-    sensors = {sensor.name: sensor for sensor in gearbox.sensors}
+    changes, gains = {}, {sensor.name: 20 * np.log10(sensor.gain) for sensor in gearbox.sensors}
     for row, name in enumerate(layout.channels):
-        known, gain = ~np.ma.getmaskarray(middle[row]), 20 * np.log10(sensors[name].gain)
-        floor = layout.curve(FINE[known], middle.data[row, known] - gain, slopes[0][row, known], slopes[1][row, known])
-        sensors[name] = sensors[name].model_copy(update={"floor": floor})
-    return gearbox.model_copy(update={"sensors": tuple(sensors.values())})
+        known, parts = ~np.ma.getmaskarray(middle[row]), (middle.data - gains[name], *slopes)
+        changes[name] = {"floor": layout.curve(FINE[known], *(part[row, known] for part in parts))}
+    return with_sensor_keys(gearbox, changes)

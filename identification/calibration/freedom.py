@@ -32,13 +32,19 @@ class Freedom:
 
     @classmethod
     def of(cls, gearbox: Gearbox, loads: Iterable[float | str]) -> Self:
-        """The gearbox's own ranges or, if it has none, the usual ones; and the unknown torques among `loads`."""
+        """The gearbox's own ranges or, if it has none, the usual ones; and the unknown torques among `loads`.
+
+        The structure's damping is free unless it is given: where a real housing lacks the model's resonances, it is
+        what flattens them.
+        """
         ranges = gearbox.uncertain()
         base = gearbox.with_values({path: float(value) for path, value in ranges.items()})
         torques = [f"loads[{index}].torque" for index, load in enumerate(gearbox.loads) if load.name in set(loads)]
         own = {path: value for path, value in ranges.items() if not path.startswith("loads[")}
         free = (own or _usual_ranges(base)) | {path: ranges[path] for path in torques if path in ranges}
-        curves = dict.fromkeys(("path", "source", "mesh_lines", "floor"))
+        if "damping" not in gearbox.bearings.model_fields_set:
+            free["bearings.damping"] = _DAMPING
+        curves = dict.fromkeys(("path", "source", "mesh_lines", "mesh_levels", "floor"))
         bare = tuple(sensor.model_copy(update=curves) for sensor in base.sensors)
         return cls(base.model_copy(update={"sensors": bare}), free)
 
@@ -66,6 +72,11 @@ class Freedom:
         owner, _, key = re.sub(r"(\[\d+])+$", "", path).rpartition(".")
         field = type(self.base.value_at(owner)).model_fields[key]
         return next(_quantities((*field.metadata, field.annotation)))
+
+
+def prior_costs(points: Array) -> Array:
+    """−log of a Gaussian that stands in for the cube, so that what the data leave open stays near its middle."""
+    return np.square((points - 0.5) / PRIOR_SPREAD).sum(axis=-1) / 2
 
 
 def _quantities(hints: Iterable[Any]) -> Any:

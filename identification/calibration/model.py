@@ -6,33 +6,28 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import fft
 
 from geartwin.identification.calibration.conditions import Measured, tracked_channels
 from geartwin.identification.calibration.freedom import Freedom
 from geartwin.identification.calibration.levels import Grid, Levels, band_sums, decibels, levels_of, split_lines
 from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
-from geartwin.simulation.dynamics.antialias import PASSBAND, REACH
-from geartwin.simulation.dynamics.carrier import at_the_sensors
-from geartwin.simulation.dynamics.motion import Motion
+from geartwin.simulation.dynamics.antialias import PASSBAND
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.short_run import short_run, short_turns
 from geartwin.simulation.simulator import Simulator, simulator_of
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.sensors import Acquisition, TachoSpec
 
 _BAND, _BAND_HARMONICS = 16e3, 8  # Hz and harmonics of the fastest mesh that are compared, whichever is more
-_TURNS, _MOST_CYCLES = 3, 1500  # of the slowest gear in a short run, and of the fastest mesh
-_STEP_ANGLE, _STEPS_PER_CYCLE = 1.2, 24  # rad of a mesh's own ringing in one step at most; steps in its cycle at least
-_LEAD = 0.05  # s at most; the window hides what is left of the start-up transient
 _RANGE = 80.0  # dB below a sensor's strongest level, where only rounding is left
 _LONGEST = 8  # short runs in a full one
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Short runs at a coarse step, with no wander or noise, from one angle: a smooth function of the parameters.
+    """Short runs, which are a smooth function of the parameters unless the teeth rattle.
 
     `conditions` are (speed, load). The result is in dB, as conditions × channels × the grid's features.
     """
@@ -42,6 +37,7 @@ class Model:
     channels: tuple[str, ...]
     conditions: tuple[tuple[float, float | str], ...]
     sample_rate: float
+    turns: float
 
     @classmethod
     def of(cls, freedom: Freedom, channels: tuple[str, ...], measured: Sequence[Measured]) -> "Model":
@@ -49,12 +45,14 @@ class Model:
         band = max(_BAND, _BAND_HARMONICS * grid.fastest * max(each.speed for each in measured) / (2 * math.pi))
         band = min(band, grid.edges[-1] * max(each.speed for each in measured) / (2 * math.pi))
         rate = min(max(each.sample_rate for each in measured), band / PASSBAND)
-        return cls(freedom, grid, channels, tuple((each.speed, each.load) for each in measured), rate)
-
-    @property
-    def turns(self) -> float:
-        """Of the input shaft in one run."""
-        return float(min(_TURNS / self.grid.rotations[0], _MOST_CYCLES / self.grid.fastest))
+        return cls(
+            freedom,
+            grid,
+            channels,
+            tuple((each.speed, each.load) for each in measured),
+            rate,
+            short_turns(freedom.base),
+        )
 
     @property
     def compared(self) -> Array:
@@ -71,38 +69,32 @@ class Model:
             powers = np.array([self._run(simulator, *condition) for condition in self.conditions])
         except InputError:
             return None
-        return above_rounding(decibels(powers)).astype(np.float32) if np.isfinite(powers).all() else None
+        return above_rounding(decibels(powers)).astype(np.float32)
 
     def _run(self, simulator: Simulator, speed: float, load: float | str) -> Array:
-        gearbox, structure, rate = simulator.gearbox, simulator.structure, self.sample_rate
-        solver, turning = simulator.solver(gearbox.torque_of(load), ()), speed / (2 * math.pi)
-        steps = max(structure.mesh_frequencies.max() / _STEP_ANGLE, _STEPS_PER_CYCLE * self.grid.fastest * turning)
-        steps = max(math.ceil(steps / rate), 2)
-        while not solver.can_step(rate, steps):
-            steps += 1
-        lead = math.ceil(min(solver.settling_time, _LEAD) * rate)
-        samples = fft.next_fast_len(max(math.ceil(self.turns / turning * rate), 32), real=True)
-        motion = Motion.steady(speed, -turning * lead / rate, (lead + samples + 3 * REACH) / rate)
-        signals = solver.run(motion, speed, rate, steps, lead + samples)
-        if structure.planetary:
-            signals = at_the_sensors(gearbox, solver, signals, motion, (np.arange(lead + samples) + REACH) / rate)
-        rows = [row for row, sensor in enumerate(gearbox.sensors) if sensor.name in self.channels]
-        gains, turns = np.array([[gearbox.sensors[row].gain] for row in rows]), turning * samples / rate
+        gearbox = simulator.gearbox
+        signals = short_run(gearbox, simulator.solver(gearbox.torque_of(load), ()), speed, self.sample_rate, self.turns)
         if not math.isfinite(signals.sum()):
             raise InputError("unstable")
-        lines, rest = split_lines(signals[rows, lead:], turns, self.grid.lines)
+        rows = [row for row, sensor in enumerate(gearbox.sensors) if sensor.name in self.channels]
+        gains = np.array([[gearbox.sensors[row].gain] for row in rows])
+        turns = signals.shape[1] * speed / (2 * math.pi * self.sample_rate)
+        lines, rest = split_lines(signals[rows], turns, self.grid.lines)
         return gains**2 * np.hstack([np.nan_to_num(lines), band_sums(rest, self.grid.edges * turns)])
 
     def record(self, gearbox: Gearbox, seed: int, snr: float | None, measured: Measured) -> Tracked:
         """A recording like the measured one, from the simulator itself."""
         turn = 2 * math.pi / measured.speed
-        duration = min(measured.duration, max(_LONGEST * self.turns * turn, 5.0)) + 2 * turn
-        acquisition = Acquisition.model_construct(sample_rate=measured.sample_rate, duration=duration, snr=snr)
+        turns = round(min(measured.duration / turn, max(_LONGEST * self.turns, 5.0 / turn)))
+        duration = (turns + 0.5) * turn + 200 / measured.sample_rate  # resampling loses the ends
+        acquisition = Acquisition.model_construct(
+            sample_rate=measured.sample_rate, duration=duration, snr=snr, wander=0
+        )
         # The machine's own tacho may pulse too seldom for so short a run.
         gearbox = gearbox.model_copy(update={"tacho": TachoSpec(pulses_per_rev=8)})
         seeds, torque = np.random.SeedSequence(seed, spawn_key=(measured.first,)), gearbox.torque_of(measured.load)
         recording = simulator_of(gearbox).record(measured.speed, torque, (), acquisition, seeds)
-        return tracked_channels(recording, gearbox, self.channels)
+        return tracked_channels(recording, gearbox, self.channels, turns)
 
     def full_levels(
         self, gearbox: Gearbox, measured: Sequence[Measured], seed: int, workers: Workers, snr: float | None = None

@@ -9,18 +9,17 @@ from typing import Self
 import numpy as np
 
 from geartwin.identification.calibration.conditions import Measured
-from geartwin.identification.calibration.curves import WEAK, Layout
+from geartwin.identification.calibration.curves import WEAK, Fits, Layout
 from geartwin.identification.calibration.discrepancy import Discrepancy
-from geartwin.identification.calibration.floor import with_floors
-from geartwin.identification.calibration.freedom import PRIOR_SPREAD
+from geartwin.identification.calibration.freedom import prior_costs
 from geartwin.identification.calibration.levels import Levels
 from geartwin.identification.calibration.model import Model, above_rounding
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import Workers
 from geartwin.simulation.spec.gearbox import Gearbox
 
 _FEWEST_LEVELS = 3
+_LARGEST_TEMPER = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +27,15 @@ class Objective:
     """Compares the model's short runs with the first few of its conditions, which are the `layout`'s.
 
     `target` is the measured levels, less what the simulator's own recordings had beyond the short runs at the point
-    where the objective was anchored. So near that point it compares recording with recording.
+    where the objective was anchored. So near that point it compares recording with recording. `misfit` is the RMS in
+    dB of what the physical model left there, beyond a gain for each sensor.
     """
 
     model: Model
     layout: Layout
     target: Array
-    fits: tuple[tuple[Array, Discrepancy], ...]
+    fits: Fits
+    misfit: float = 0.0
 
     @classmethod
     def of(
@@ -57,8 +58,8 @@ class Objective:
         used = model.compared[: len(measured), None] & (noise < WEAK) & np.isfinite(target)
         if used.sum() < _FEWEST_LEVELS:
             raise InputError(
-                f"{measured[0].names[0]}: no mesh harmonics or sidebands of {gearbox.name} stand above the noise in the "
-                "recorded band. Check the tooth counts, the speed and the sample rate."
+                f"{measured[0].names[0]}: no mesh harmonics or sidebands of {gearbox.name} stand above the noise in "
+                "the recorded band. Check the tooth counts, the speed and the sample rate."
             )
         starts = {int(fit.points.sensor.min()): fit.variances for _, fit in before.fits} if before else {}
         fits = []
@@ -67,7 +68,17 @@ class Objective:
             fits.append(
                 (block, Discrepancy.fit(points, noise.ravel()[block], own, starts.get(int(points.sensor.min()))))
             )
-        return cls(model, layout, target, tuple(fits))
+        return cls(model, layout, target, fits, 0.0 if residuals is None else _misfit(residuals, noise, used))
+
+    @property
+    def temper(self) -> float:
+        """What the log-likelihood is divided by. A model's misfit is no noise, and does not average out."""
+        return 1 + self.misfit**2
+
+    @cached_property
+    def weight(self) -> float:
+        """Of the log-likelihood in the cost. Less than it is would keep the search from leaving a wrong basin."""
+        return 1 / min(self.temper, _LARGEST_TEMPER)
 
     @cached_property
     def count(self) -> int:
@@ -84,33 +95,13 @@ class Objective:
         return np.concatenate([flat[..., block] @ fit.whitener.T for block, fit in self.fits], axis=-1)
 
     def costs(self, points: Array, levels: Array) -> Array:
-        """−log posterior, with the residuals' scale left free. The ranges' middles draw what the data do not."""
+        """−log posterior, with the residuals' scale left free."""
         squares = np.square(self.whitened(levels)).mean(axis=-1)
-        return (self.count * np.log(squares + 1e-12) + np.square((points - 0.5) / PRIOR_SPREAD).sum(axis=-1)) / 2
+        return self.weight * self.count * np.log(squares + 1e-12) / 2 + prior_costs(points)
 
-    def misfit(self, levels: Array) -> float:
-        """The RMS in dB of what the physical model leaves, beyond a gain for each sensor; clear levels count more."""
-        used = np.concatenate([block for block, _ in self.fits])
-        residuals, sensor = self.residuals(levels).ravel()[used], self.layout.points.sensor[used]
-        weights = 1 / (1 + np.ravel([each.levels.variances for each in self.layout.measured])[used]) ** 2
-        gains = np.bincount(sensor, weights * residuals) / np.maximum(np.bincount(sensor, weights), 1e-12)
-        return math.sqrt(np.average((residuals - gains[sensor]) ** 2, weights=weights))
 
-    def twins(self, members: Sequence[tuple[Gearbox, Array]], seed: int, workers: Workers) -> list[Gearbox]:
-        """Gearboxes, each with its short runs, completed by their curves and floors. The first is the anchor.
-
-        A curve acts on a band only roughly as it does at the band's middle, so the first is simulated with its curves
-        and they are solved again for what is then left.
-        """
-        layout, (gearbox, levels) = self.layout, members[0]
-        draft = layout.with_curves(gearbox, self.fits, self.residuals(levels))
-        simulated = self.model.full_levels(draft, layout.measured, seed, workers)
-        left = np.array(
-            [one.levels.excess_db - own.excess_db for one, own in zip(layout.measured, simulated, strict=True)]
-        )
-        left = np.where(np.isfinite(left), left + layout.gains(draft), self.residuals(levels))
-        count = len(left)
-        return [
-            with_floors(layout.with_curves(member, self.fits, left + (levels - own)[:count]), layout, simulated)
-            for member, own in members
-        ]
+def _misfit(residuals: Array, noise: Array, used: Array) -> float:
+    """Clear levels count more."""
+    sensor, weights = np.nonzero(used)[1], 1 / (1 + noise[used]) ** 2
+    gains = np.bincount(sensor, weights * residuals[used]) / np.maximum(np.bincount(sensor, weights), 1e-12)
+    return math.sqrt(np.average((residuals[used] - gains[sensor]) ** 2, weights=weights))

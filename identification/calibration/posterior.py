@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from geartwin.identification.calibration.freedom import PRIOR_SPREAD, Freedom
+from geartwin.identification.calibration.freedom import PRIOR_SPREAD, Freedom, prior_costs
 from geartwin.identification.calibration.result import Estimate
 from geartwin.identification.calibration.search import Search
 from geartwin.simulation.aliases import Array
@@ -20,36 +20,31 @@ _AT_BOUND = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Laplace's approximation about the best point.
-
-    Where the model does not describe the machine, its misfit is no noise that averages out. So the likelihood is
-    tempered, by 1 + the misfit in dB squared.
-    """
+    """Laplace's approximation about the best point, with the objective's tempered likelihood."""
 
     search: Search
     point: Array
     levels: Array
     covariance: Array
-    temper: float
 
     @classmethod
     def at(cls, search: Search, point: Array, levels: Array) -> Self:
         objective = search.objective
-        temper = 1 + objective.misfit(levels) ** 2
         # Rattle makes each slope noisy. The product of two that were taken apart does not count that as information.
         product = search.slopes(point, levels, 1) @ search.slopes(point, levels, -1).T
         values, vectors = np.linalg.eigh((product + product.T) / 2)
-        values = np.maximum(values, 0) / (temper * np.square(objective.whitened(levels)).mean() + 1e-12)
-        return cls(search, point, levels, vectors / (values + PRIOR_SPREAD**-2) @ vectors.T, temper)
+        values = np.maximum(values, 0) / (objective.temper * np.square(objective.whitened(levels)).mean() + 1e-12)
+        return cls(search, point, levels, vectors / (values + PRIOR_SPREAD**-2) @ vectors.T)
 
-    def _rises(self) -> Array:
-        """Each run's tempered cost, above the best one's."""
-        return (self.search.all_costs() - self.search.objective.costs(self.point, self.levels)) / self.temper
+    def _rivals(self) -> Array:
+        """The points of all runs that the likelihood cannot tell from the best one, at 90 %."""
+        objective, points = self.search.objective, np.array([point for point, _ in self.search.runs])
+        costs = self.search.all_costs() - prior_costs(points) - objective.costs(self.point, self.levels)
+        return points[(costs + prior_costs(self.point)) / (objective.weight * objective.temper) <= _REACH**2 / 2]
 
     def estimates(self, freedom: Freedom) -> dict[str, Estimate]:
         """With 90 % intervals, which also take in any other basin that the search found to be as good."""
-        rivals = np.array([point for point, _ in self.search.runs])[self._rises() <= _REACH**2 / 2]
-        estimates = {}
+        rivals, estimates = self._rivals(), {}
         for index, (path, given) in enumerate(freedom.ranges.items()):
             at = float(self.point[index])
             normal = NormalDist(at, self.covariance[index, index] ** 0.5)
@@ -78,8 +73,7 @@ class Posterior:
             good = [
                 (index, point, levels)
                 for index, (point, levels) in enumerate(runs)
-                if levels is not None
-                and self.search.objective.costs(point, levels) - best < self.temper * (len(point) + 3)
+                if levels is not None and self.search.objective.costs(point, levels) - best < len(point) + 3
             ]
             members += [(point, levels) for _, point, levels in good]
             steps = np.delete(steps, [index for index, *_ in good], axis=0)

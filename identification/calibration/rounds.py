@@ -14,7 +14,7 @@ from geartwin.simulation.aliases import Array
 
 _RESTARTS = 4
 _EXPLORING = 0.6  # of the budget
-_EXACT = 0.3  # dB of misfit, below which no other basin could do better
+_EXACT = 0.5  # dB of misfit, below which no other basin could do better
 _STEPS = 8
 
 
@@ -49,7 +49,8 @@ class Fit:
                 search.explore(int(_EXPLORING * evaluations / _RESTARTS), rng)
                 search.polish(*search.best(first), _STEPS)
                 search.polish(*self.anchor(), _STEPS)
-                if search.objective.misfit(search.best()[1]) < _EXACT:
+                self.anchor()
+                if search.objective.misfit < _EXACT:
                     break
         except BudgetSpentError:
             pass

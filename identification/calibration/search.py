@@ -91,7 +91,7 @@ class Search:
         cost = self.objective.costs(point, levels)
         for _ in range(steps):
             residuals, slopes = self.objective.whitened(levels), self.slopes(point, levels)
-            variance = np.square(residuals).mean() + 1e-12
+            variance = np.square(residuals).mean() / self.objective.weight + 1e-12
             gradient = slopes @ residuals / variance + (point - 0.5) / PRIOR_SPREAD**2
             slopes[((point <= 0) & (gradient > 0)) | ((point >= 1) & (gradient < 0))] = 0
             curvature = slopes @ slopes.T / variance + np.eye(len(point)) / PRIOR_SPREAD**2

@@ -57,6 +57,15 @@ class Curve(Spec):
         return self
 
 
+class MeshLevels(Spec):
+    """The healthy machine's mesh harmonics, in dB re 1 m/s² RMS, as the sum of two curves."""
+
+    by_frequency: Curve
+    """Over frequency."""
+    by_order: Curve
+    """Over order. Harmonics above its last point are left as they are."""
+
+
 class Sensor(Spec):
     """An accelerometer on the housing."""
 
@@ -71,11 +80,13 @@ class Sensor(Spec):
     gain: Factor = 1.0
     """Its sensitivity, relative to the stated one."""
     path: Curve | None = None
-    """The gain over frequency from the model's housing to this sensor. Calibration fits it, and the next three."""
+    """The gain over frequency from the model's housing to this sensor. Calibration fits it, and all that follow."""
     source: Curve | None = None
     """A further gain, over order: what the real teeth excite beyond the model's."""
     mesh_lines: Curve | None = None
     """A further gain, over order, of the mesh harmonics alone. Those above its last point are left as they are."""
+    mesh_levels: MeshLevels | None = None
+    """In place of `mesh_lines`, where the model does not predict them. Damage moves them as it moves the model's."""
     floor: Curve | None = None
     """Broadband noise over frequency, in dB re 1 (m/s²)²/Hz."""
 
