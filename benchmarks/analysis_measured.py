@@ -34,7 +34,9 @@ def verdict_cells(verdicts):
     compared = [verdict for verdict in verdicts if verdict.compared_with]
     suspects = Counter(verdict.suspect for verdict in compared if verdict.suspect)
     changed = sum(verdict.state == "changed" for verdict in compared)
-    return f"{changed} of {len(compared)}", ", ".join(f"{part}: {count}" for part, count in suspects.most_common())
+    risen = Counter(part for each in compared for part in {finding.part for finding in each.findings} if part)
+    texts = (", ".join(f"{part}: {count}" for part, count in parts.most_common()) for parts in (suspects, risen))
+    return f"{changed} of {len(compared)}", *texts
 
 
 def main():
@@ -55,7 +57,7 @@ def main():
     oedi = [analyze(recording, oedi_gearbox()) for recording in recordings_of(oedi_manifest())]
     print_table(["file", "Hz"], [(Path(each.name).name, f"{each.speed_rpm / 60:.3f}") for each in oedi], "OEDI")
     rows.append(["OEDI broken", None, *verdict_cells([compare(each, oedi[3:]) for each in oedi[:3]])])
-    print_table(["case", "idler's sidebands over other shafts', dB", "changed", "suspects"], rows)
+    print_table(["case", "idler's sidebands over other shafts', dB", "changed", "suspects", "all that rose"], rows)
 
 
 if __name__ == "__main__":

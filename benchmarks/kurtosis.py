@@ -14,7 +14,7 @@ from timing import best_seconds, print_ratios, seconds
 from geartwin import read_scenario, scenarios
 from geartwin.diagnosis.kurtosis import gear_residuals
 from geartwin.diagnosis.kurtosis_adaptation import EffectivenessModel, best_pair
-from geartwin.diagnosis.kurtosis_search import RESOLUTIONS, THRESHOLDS, Search, Trial
+from geartwin.diagnosis.kurtosis_search import THRESHOLDS, Search, Trial
 from geartwin.simulation.simulator import Simulator
 from geartwin.terminal import print_table
 
@@ -50,7 +50,7 @@ def scores(known, choosing, test):
     ten, adapted = (model.adapt(Search(choosing), goal) for goal in (0, 0.995))
     row, column = best_pair(Search(choosing).correct())
     pairs = [(each.detector.resolution, each.detector.threshold) for each in (ten, adapted)]
-    correct = [100 * test.correct(*pair) for pair in ((), *pairs, (RESOLUTIONS[row], THRESHOLDS[column]))]
+    correct = [100 * test.correct(*pair) for pair in ((), *pairs, (ten.resolutions[row], THRESHOLDS[column]))]
     return [*correct, float(np.isfinite(adapted.verified).sum())]
 
 
@@ -61,7 +61,7 @@ def speeds(area):
     groups = healthy[:20], healthy[20:30], damaged[:10]
     trial = Trial(*residuals(*groups))
     tracking = best_seconds(lambda: residuals(*groups), 2)
-    each_pair = seconds(lambda: [trial.correct(*pair) for pair in product(RESOLUTIONS, THRESHOLDS)])
+    each_pair = seconds(lambda: [trial.correct(*pair) for pair in product(Search(trial).resolutions, THRESHOLDS)])
     adapt, exhaust = best_seconds(lambda: model.adapt(Search(trial))), best_seconds(lambda: Search(trial).correct())
     whole = "650 runs (tracking timed once, × 650)", each_pair + 650 * tracking, 50
     print_ratios(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.special import ndtri
 
@@ -100,19 +101,17 @@ def spectral_kurtosis(signals: Array, window: float) -> tuple[Array, Array]:
             f"That resolution makes a window of {window:.4g} samples, and {4 * _LOWEST_BIN} to {samples // 2} are "
             "possible. Change the resolution, or sample faster."
         )
-    frames, offsets = round(_HOPS * samples / window), np.arange(math.ceil(window))
-    indices = (np.arange(frames)[:, None] * samples // frames + offsets) % samples
-    length = fft.next_fast_len(len(offsets), real=True)
-    spectra = fft.rfft(
-        signals.take(indices, axis=-1) * (np.sin(np.pi * offsets / window) ** 2).astype(np.float32), length
-    )
-    power = spectra.real**2 + spectra.imag**2
-    with np.errstate(divide="ignore", invalid="ignore"):
-        power /= power.sum(axis=-2, keepdims=True)
+    count, length = round(_HOPS * samples / window), fft.next_fast_len(math.ceil(window), real=True)
+    wrapped = np.concatenate([signals, signals[..., :length]], axis=-1)
+    frames = sliding_window_view(wrapped, length, axis=-1)[..., np.arange(count) * samples // count, :]
+    frames = frames * (np.sin(np.pi * np.minimum(np.arange(length) / window, 1)) ** 2).astype(np.float32)
     inner = slice(_LOWEST_BIN, length // 2 - 1)
-    return fft.rfftfreq(length)[inner], np.nan_to_num(frames * np.einsum("...tf,...tf->...f", power, power) - 2)[
-        ..., inner
-    ]
+    power = np.abs(fft.rfft(frames))
+    power *= power
+    with np.errstate(divide="ignore", invalid="ignore"):
+        power *= 1 / np.einsum("...tf->...f", power)[..., None, :]
+    kurtosis = count * np.einsum("...tf,...tf->...f", power, power)[..., inner] - 2
+    return fft.rfftfreq(length)[inner], np.where(np.isfinite(kurtosis), kurtosis, 0)
 
 
 def residual_kurtosis(residuals: Residuals, resolution: float, signals: Array | None = None) -> tuple[Array, Array]:
@@ -145,7 +144,7 @@ def filtered_envelopes(residuals: Residuals, harmonics: Array, kurtosis: Array, 
     distinct, first, inverse = np.unique(keys * (keys >= len(residuals)), return_index=True, return_inverse=True)
     rows = distinct % len(residuals)
     gains = np.sqrt(np.maximum(kurtosis[rows], 0)) * passed.reshape(keys.size, -1)[first]
-    spread = np.maximum(1 - np.abs(np.arange(residuals.harmonics) - harmonics[:, None]) / np.diff(harmonics[:2]), 0)
+    spread = np.maximum(1 - np.abs(np.arange(residuals.harmonics) - harmonics[:, None]) * _LOWEST_BIN / harmonics[0], 0)
     filtered = residuals.spectra[rows] * (gains @ spread.astype(np.float32))
     parts = fft.ifft(filtered, cells * fft.next_fast_len(-(-residuals.harmonics // cells)), norm="forward")
     parts = parts.view(parts.real.dtype).reshape(len(rows), cells, -1)

@@ -12,7 +12,7 @@ from geartwin.diagnosis.novelty import Novelty
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.compiled import kernel
 
-RESOLUTIONS = tuple(np.linspace(0.5, 3.0, 26).round(2).tolist())
+_FINEST, _COARSEST, _RESOLUTIONS = 0.5, 8.0, 26
 THRESHOLDS = tuple(np.geomspace(0.3, 4.0, 25).round(3).tolist())
 BANDS = 3
 """The paper found three to six consistent bands best."""
@@ -37,8 +37,15 @@ class Search:
     """A trial on a grid. The averages, the residuals and each resolution's kurtosis are computed once."""
 
     trial: Trial = field(repr=False)
-    resolutions: Sequence[float] = RESOLUTIONS
+    resolutions: Sequence[float] = ()
+    """Default: 26 from 0.5 to 8 mesh frequencies, or to a fifth of the band if that is less."""
     thresholds: Sequence[float] = THRESHOLDS
+
+    def __post_init__(self) -> None:
+        if not len(self.resolutions):
+            coarsest = min(_COARSEST, self.trial.training.harmonics / self.trial.training.teeth / 5)
+            resolutions = np.geomspace(_FINEST, max(coarsest, _FINEST), _RESOLUTIONS)
+            object.__setattr__(self, "resolutions", tuple(resolutions.round(3).tolist()))
 
     def correct(self) -> Array:
         """Resolutions × thresholds: `Trial.correct` of every pair."""

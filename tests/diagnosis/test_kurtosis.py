@@ -55,8 +55,8 @@ def test_the_filter_is_the_root_of_the_kurtosis_above_the_threshold():
     """Tones of amplitude 3 and 5 where K is 4 and 1; the squared envelope's mean is the sum of K × amplitude²."""
     spectra = np.zeros((1, 400), np.complex64)
     spectra[0, [100, 300]] = 3, 5
-    kurtosis = np.array([[4, 0, 1]], np.float32)
-    envelopes = filtered_envelopes(Residuals(spectra, 16), np.array([100, 200, 300]), kurtosis, np.array([0.5, 2, 5]))
+    kurtosis = np.array([[4, 0, 0, 0, 1]], np.float32)
+    envelopes = filtered_envelopes(Residuals(spectra, 16), np.arange(100, 301, 50), kurtosis, np.array([0.5, 2, 5]))
     assert envelopes.mean(axis=(1, 2)) == pytest.approx([61, 36, 0])
 
 
@@ -97,6 +97,11 @@ def test_the_shared_search_equals_running_each_pair():
     each = trial(0, 3.0)
     expected = [[each.correct(resolution, threshold) for threshold in GRID[1]] for resolution in GRID[0]]
     assert Search(each, *GRID).correct() == pytest.approx(np.array(expected))
+
+
+def test_the_default_grid_fits_a_narrow_band():
+    narrow = [Residuals(residuals(6, seed).spectra[:, :90], 16) for seed in range(3)]
+    assert Search(Trial(*narrow)).correct().shape == (26, 25)
 
 
 def test_adaptation_matches_the_exhaustive_search():

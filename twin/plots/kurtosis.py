@@ -26,6 +26,7 @@ def plot_tooth_map(found: ToothMap) -> Figure:
         axis.set(xlabel="tooth", ylabel="realisation")
         axis.set_title(title, loc="left")
         axis.grid(False)
+        axis.locator_params(integer=True)
         if not style:
             picture.colorbar(image, ax=axis)
     maps[-1].plot(found.teeth, [count] * len(found.teeth), "o", color="white", label="above healthy, same filter")
@@ -41,6 +42,8 @@ def plot_adaptation(adaptation: Adaptation) -> Figure:
     picture.colorbar(image, label="predicted probability of correct diagnosis")
     axis.plot(adaptation.thresholds[columns], adaptation.resolutions[rows], "k.", markersize=3)
     axis.plot(chosen.threshold, chosen.resolution, "*", color=RED, markersize=13)
-    axis.set(xlabel="threshold", ylabel="resolution, × mesh frequency")
+    axis.set(xlabel="threshold", ylabel="resolution, × mesh frequency", yscale="log")
+    axis.set_yticks([tick for tick in (0.5, 1, 2, 4, 8) if tick <= 1.05 * adaptation.resolutions.max()])
+    axis.yaxis.set(major_formatter="{x:g}", minor_formatter="")
     axis.set_title(f"{len(rows)} pairs tried; the choice is {adaptation.correct:.1%} correct", loc="left")
     return picture
