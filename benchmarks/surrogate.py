@@ -7,7 +7,7 @@ import itertools
 import sys
 
 import numpy as np
-from measured import phm_gearbox, phm_manifest, recordings_of
+from measured import phm_manifest, recordings_of
 from timing import best_seconds, print_ratios
 
 from geartwin import read_gearbox, scenarios
@@ -51,7 +51,7 @@ def error():
     for fault in (CRACK, WEAR):
         models = {
             f"{count} of its own": Surrogate.simulate(gearbox, SPEEDS, TORQUES, fault, simulations=count, workers=1)
-            for count in (48, 24)
+            for count in (120, 48)
         }
         truth = models["48 of its own"].truth
         grid = list(itertools.product((0, fault.severity / 2, fault.severity), (20, 40, 60), np.linspace(*SPEEDS, 5)))
@@ -92,7 +92,10 @@ def phm():
     rows = []
     for gears, order in (("spur", 16), ("helical", 8)):
         fitted = recordings_of(phm_manifest(gears, f"{gears} 1_[35]0hz*"))
-        twin, fitted = calibrate(phm_gearbox(gears), fitted, workers=1).gearbox, list(fitted)
+        twin, fitted = (
+            calibrate(read_gearbox(scenarios.path(f"phm2009-{gears}")), fitted, workers=1).gearbox,
+            list(fitted),
+        )
         kept_out = list(recordings_of(phm_manifest(gears, f"{gears} 1_40hz*_1.zip")))
         acquisition = Acquisition(sample_rate=fitted[0].sample_rate, duration=2.0, snr=None)
         simulated = Surrogate.simulate(twin, ("29 Hz", "50 Hz"), ("light", "heavy"), None, acquisition, 24, workers=1)

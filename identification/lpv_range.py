@@ -34,7 +34,7 @@ class Range:
 
     @classmethod
     def of(cls, points: Sequence[Point], fault: Health) -> Self:
-        return cls(*(tuple(extreme(points, axis=0).tolist()) for extreme in (np.min, np.max)), fault)  # type: ignore[arg-type]
+        return cls(tuple(np.min(points, axis=0).tolist()), tuple(np.max(points, axis=0).tolist()), fault)
 
     def scaled(self, point: Point, what: str = "The surrogate's point") -> Array:
         """From 0 to 1 along each axis, with speed and torque in logs. Refuses a point outside."""

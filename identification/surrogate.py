@@ -59,7 +59,7 @@ class Surrogate:
         torques: Sequence[float | str],
         fault: Fault | None = None,
         acquisition: Acquisition | None = None,
-        simulations: int = 48,
+        simulations: int = 120,
         seed: int = 0,
         workers: Workers = None,
     ) -> Self:
@@ -91,7 +91,7 @@ class Surrogate:
         blank = cls(gearbox, first.channels, rate, span, lines, (), np.empty(0), np.empty(0))
         layer, parts = blank._layer(recordings, points, workers)
         phases = [np.angle(each.amplitudes) - layer.path(lines, each.speed).imag for each in parts]
-        known = np.isfinite([each.noise[0] for each in parts]).any(axis=0)
+        known = np.isfinite(np.min([each.noise[0] for each in parts], axis=0))
         return replace(blank, layers=(layer,), phases=np.array(phases, np.float32), known=known)
 
     def fine_tune(
