@@ -32,7 +32,7 @@ def rms(values):
 @pytest.fixture(scope="module")
 def surrogate():
     crack = Crack(gear="wheel", depth="2 mm")
-    return Surrogate.simulate(GEARBOX, ["500 rpm", "700 rpm"], [20, 60], crack, simulations=24, workers=1)
+    return Surrogate.simulate(GEARBOX, ["500 rpm", "700 rpm"], [20, 60], crack, simulations=48, workers=1)
 
 
 @pytest.mark.parametrize(("speed", "torque", "depth"), [("537 rpm", 30, "1 mm"), ("663 rpm", 50, 0)])
