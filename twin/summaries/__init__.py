@@ -1,0 +1,1 @@
+"""What `geartwin show` says of each kind of file: plain values, and the same as text."""
