@@ -1,5 +1,8 @@
 """Side-by-side timing, and the table that every benchmark prints."""
 
+import os
+import subprocess
+import tempfile
 import time
 
 from threadpoolctl import threadpool_limits
@@ -18,6 +21,18 @@ def seconds(work):
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def process_cost(*command, **options):
+    """The wall seconds and the peak memory in MB of one command, on Linux."""
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen([str(part) for part in command], stdout=output, stderr=output, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall, process.returncode = time.perf_counter() - start, status
+        output.seek(0)
+        assert status == 0, output.read().decode()
+    return wall, usage.ru_maxrss / 1000
 
 
 def print_ratios(rows):
