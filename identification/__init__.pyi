@@ -2,9 +2,11 @@ from .angle import shaft_angle as shaft_angle
 from .averages import hunting_tooth_average as hunting_tooth_average
 from .averages import order_spectrum as order_spectrum
 from .averages import synchronous_average as synchronous_average
-from .planets import planet_averages as planet_averages
-from .tracking import track as track
-from .surrogate import Surrogate as Surrogate
+from .calibration import calibrate as calibrate
+from .calibration import fit_fault_size as fit_fault_size
 from .gar import GarModel as GarModel
 from .gar import fit_gar as fit_gar
 from .gar_basis import GarStructure as GarStructure
+from .planets import planet_averages as planet_averages
+from .surrogate import Surrogate as Surrogate
+from .tracking import track as track

@@ -15,7 +15,7 @@ from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.noise import white_noise
 from geartwin.simulation.short_run import short_run, short_turns
 from geartwin.simulation.spec.gearbox import Gearbox
-from geartwin.simulation.spec.sensors import Curve, Sensor
+from geartwin.simulation.spec.sensors import Curve, Sensor, Spectrum
 
 _CELLS = 8192  # in one mesh cycle; rounding to them leaves −50 dB of the 16th harmonic's change as noise
 _LINES = 128  # harmonics of a mesh that can be scaled
@@ -47,6 +47,13 @@ def curve_levels(curve: Curve | None, at: Array, speed: float, torque: float) ->
     return np.interp(np.log(np.maximum(at, curve.at[0])), np.log(curve.at), levels)
 
 
+def spectrum_levels(spectrum: Spectrum | None, frequencies: Array, speed: float, torque: float) -> Array:
+    """A spectrum's dB at these frequencies in Hz."""
+    spectrum = spectrum or Spectrum()
+    fixed = curve_levels(spectrum.by_frequency, frequencies, speed, torque)
+    return fixed + curve_levels(spectrum.by_order, frequencies * (2 * math.pi / speed), speed, torque)
+
+
 class SensorPaths:
     """Turns the solver's outputs into what the calibrated sensors see. `solver` gives the gearbox's, for a torque and
     its faults.
@@ -61,7 +68,7 @@ class SensorPaths:
     ) -> Array:
         """`speed` and `torque` are the recording's nominal means."""
         sensors = self.gearbox.accelerometers
-        if any(sensor.mesh_lines or sensor.mesh_levels for sensor in sensors):
+        if any(sensor.mesh_gains or sensor.mesh_levels for sensor in sensors):
             turns = motion.turns_at((np.arange(outputs.shape[1]) + REACH) / sample_rate)
             outputs = outputs + self._line_changes(outputs, turns, sample_rate, speed, torque)
         return _filtered(sensors, outputs, sample_rate, speed, torque, rng)
@@ -77,13 +84,13 @@ class SensorPaths:
             # Two meshes may share a line, which must be scaled once.
             new = np.flatnonzero([h and h * mesh < highest and all(h * mesh % m for m in done) for h in range(_LINES)])
             for row, sensor in enumerate(self.gearbox.accelerometers):
-                if curve := sensor.mesh_levels.by_order if sensor.mesh_levels else sensor.mesh_lines:
+                if curve := sensor.mesh_levels.by_order if sensor.mesh_levels else sensor.mesh_gains:
                     own = new[new * float(mesh) <= 1.000001 * curve.at[-1]]
                     orders, frequencies = own * float(mesh), own * float(mesh) * speed / (2 * math.pi)
                     gains = curve_levels(curve, orders, speed, torque)
                     if sensor.mesh_levels:
                         gains += curve_levels(sensor.mesh_levels.by_frequency, frequencies, speed, torque)
-                        gains -= _filter_levels(sensor, frequencies, speed, torque)
+                        gains -= spectrum_levels(sensor.path, frequencies, speed, torque)
                         gains -= self._healthy(speed, torque, sample_rate)[stage, row, own]
                     cycle = np.zeros(_CELLS // 2 + 1, np.complex64)
                     cycle[own] = lines[row, own] * (10 ** (np.minimum(gains, _LARGEST_LINE_GAIN) / 20) - 1)
@@ -108,11 +115,6 @@ def _mean_cycles(signals: Array, turns: Array, mesh: Fraction) -> tuple[Array, A
     return cells, fft.rfft([np.bincount(cells, signal * weights, _CELLS) for signal in signals])[:, :_LINES]
 
 
-def _filter_levels(sensor: Sensor, frequencies: Array, speed: float, torque: float) -> Array:
-    path = curve_levels(sensor.path, frequencies, speed, torque)
-    return path + curve_levels(sensor.source, frequencies * (2 * math.pi / speed), speed, torque)
-
-
 def _filtered(
     sensors: tuple[Sensor, ...],
     accelerations: Array,
@@ -121,8 +123,8 @@ def _filtered(
     torque: float,
     rng: np.random.Generator,
 ) -> Array:
-    """Through each sensor's path and source, and with its floor added."""
-    if not any(sensor.path or sensor.source or sensor.floor for sensor in sensors):
+    """Through each sensor's path, and with its floor added."""
+    if not any(sensor.path or sensor.floor for sensor in sensors):
         return accelerations
     from scipy import fft
 
@@ -130,24 +132,30 @@ def _filtered(
     size = fft.next_fast_len(samples, real=True)
     spectra = fft.rfft(accelerations.astype(np.float32, copy=False), size)
     for spectrum, sensor in zip(spectra, sensors, strict=True):
-        if sensor.path or sensor.source:
-            spectrum *= fft.rfft(_impulse_response(sensor, sample_rate, speed, torque, size), size)
+        if sensor.path:
+            spectrum *= fft.rfft(_impulse_response(sensor.path, sample_rate, speed, torque, size), size)
         if sensor.floor:
-            shares = np.arange(len(spectrum), dtype=np.float32) / size
-            levels = curve_levels(sensor.floor, shares * sample_rate, speed, torque).astype(np.float32)
-            filtered = np.clip((0.5 - shares) / (0.5 - PASSBAND), 0, 1)
-            sizes = np.exp(levels * (math.log(10) / 20)) * filtered * math.sqrt(size * sample_rate / 4)
+            sizes = _noise_sizes(sensor.floor, sample_rate, speed, torque, size)
             spectrum[1:] += sizes[1:] * white_noise(rng, (2 * len(spectrum) - 2,)).view(np.complex64)
     return fft.irfft(spectra, size)[:, :samples]
 
 
-def _impulse_response(sensor: Sensor, sample_rate: float, speed: float, torque: float, longest: int) -> Array:
+@lru_cache(maxsize=8)
+def _noise_sizes(floor: Spectrum, sample_rate: float, speed: float, torque: float, size: int) -> Array:
+    """The standard deviation of each bin's two parts, behind the anti-alias filter."""
+    shares = np.arange(size // 2 + 1) / size
+    levels = spectrum_levels(floor, shares * sample_rate, speed, torque).astype(np.float32)
+    filtered = np.clip((0.5 - shares) / (0.5 - PASSBAND), 0, 1).astype(np.float32)
+    return np.exp(levels * (math.log(10) / 20)) * filtered * math.sqrt(size * sample_rate / 4)
+
+
+def _impulse_response(path: Spectrum, sample_rate: float, speed: float, torque: float, longest: int) -> Array:
     """Of least phase, from the folded cepstrum, so that an impact rings after it happens and not before."""
     from scipy import fft
 
     seconds = max(_FILTER_SECONDS, _FILTER_TURNS * 2 * math.pi / speed)
     size = 2 ** min(math.ceil(math.log2(max(seconds * sample_rate, 64))), longest.bit_length() - 1)
-    levels = _filter_levels(sensor, fft.rfftfreq(size, 1 / sample_rate), speed, torque)
+    levels = spectrum_levels(path, fft.rfftfreq(size, 1 / sample_rate), speed, torque)
     cepstrum = fft.irfft((levels * (math.log(10) / 20)).astype(np.float32))
     cepstrum[1 : size // 2] *= 2
     cepstrum[size // 2 + 1 :] = 0

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geartwin.identification.calibration.curves import Fits
+from geartwin.identification.calibration.curves import Fits, with_sensor_keys
 from geartwin.identification.calibration.discrepancy import Discrepancy
-from geartwin.identification.calibration.floor import with_floors
+from geartwin.identification.calibration.floor import fit_floors
 from geartwin.identification.calibration.objective import Objective
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.parallel import Workers
@@ -32,10 +32,10 @@ def completed(
 
     offset = float(np.nanmedian(measured))
     direct = _better_without_physics(objective, left, measured - offset)
-    gearboxes = []
+    floors, gearboxes = fit_floors(draft, layout, simulated), []
     for member, own in members:
         gearbox = layout.with_curves(model.freedom.gearbox(member), objective.fits, left + (levels - own)[: len(left)])
-        gearboxes.append(with_floors(layout.with_mesh_levels(gearbox, direct, measured, offset), layout, simulated))
+        gearboxes.append(with_sensor_keys(layout.with_mesh_levels(gearbox, direct, measured, offset), floors))
     return gearboxes
 
 
@@ -47,7 +47,7 @@ def _better_without_physics(objective: Objective, residuals: Array, measured: Ar
     noise, fits = np.ravel([each.levels.variances for each in objective.layout.measured]), []
     for block, physical in objective.fits:
         if (error := physical.line_error(residuals.ravel()[block])) > _GOOD_ENOUGH:
-            direct = Discrepancy.fit(physical.points, noise[block], measured.ravel()[block])
+            direct = Discrepancy.fit(physical.terms, physical.points, noise[block], measured.ravel()[block])
             if direct.line_error(measured.ravel()[block]) < error:
                 fits.append((block, direct))
     return fits

@@ -1,4 +1,4 @@
-"""Each sensor's path, source and mesh-line curves, solved directly from what the physical model leaves."""
+"""Each sensor's path and mesh lines, solved directly from what the physical model leaves."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from geartwin.identification.calibration.conditions import Measured
-from geartwin.identification.calibration.discrepancy import TERMS, Discrepancy, Points
+from geartwin.identification.calibration.discrepancy import Discrepancy, Points, Term
 from geartwin.identification.calibration.levels import FINE, Grid, decibels
 from geartwin.simulation.aliases import Array
-from geartwin.simulation.paths import curve_levels, speed_coordinate, torque_coordinate
+from geartwin.simulation.paths import curve_levels, spectrum_levels, speed_coordinate, torque_coordinate
 from geartwin.simulation.spec.gearbox import Gearbox
-from geartwin.simulation.spec.sensors import Curve, MeshLevels
+from geartwin.simulation.spec.sensors import Curve, Spectrum
 
 WEAK = 20.0
 """The variance in dB² of a level that barely stands above the floor."""
@@ -24,6 +24,28 @@ Fits = Sequence[tuple[Array, Discrepancy]]
 
 _BLOCK = 900  # levels in one process, whose cost grows with their cube; more sensors than that fit go in several
 _BEYOND = 1.4  # times the fitted band, out to which the path returns to its trend
+
+
+TERMS = (
+    Term("by_frequency", "frequency", np.inf, 6.0),
+    Term("by_frequency", "frequency", 2.0, 3.0),
+    Term("by_frequency", "frequency", 0.1, 1.5),
+    Term("by_frequency", "frequency", 0.3, 1.5, shared=True),
+    Term("by_frequency", "frequency", np.inf, 0.5, "guide", shared=True),
+    Term("by_frequency", "frequency", np.inf, 2.0, "speed"),
+    Term("by_frequency", "frequency", 2.0, 2.0, "torque", shared=True),
+    Term("by_frequency", "frequency", 0.3, 1.0, "torque"),
+    Term("by_order", "order", 0.3, 1.5, shared=True),
+    Term("by_order", "order", 0.3, 1.0, "torque", shared=True),
+    Term("mesh_gains", "order", 3.0, 3.0, shared=True),
+    Term("mesh_gains", "order", 0.0, 2.0, shared=True),
+    Term("mesh_gains", "order", 0.0, 1.0),
+    Term("mesh_gains", "order", np.inf, 1.0, "speed", shared=True),
+    Term("mesh_gains", "order", 3.0, 1.0, "torque", shared=True),
+    Term("mesh_gains", "order", 0.0, 1.0, "torque", shared=True),
+    Term(None, "frequency", 1.0, 1.0, "condition", shared=True),
+    Term(None, "order", 0.0, 1.0, "condition", shared=True),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +98,11 @@ class Layout:
         columns = sensor, condition, frequency, orders, line, speed, torque, np.concatenate(guide, axis=1)
         return Points(*(column.ravel() for column in np.broadcast_arrays(*columns)))
 
-    def blocks(self, used: Array) -> list[Array]:
+    @staticmethod
+    def blocks(used: Array) -> list[Array]:
         """The flat indices of the `used` levels, for a few sensors at a time."""
         parts = np.array_split(np.arange(used.shape[1]), min(math.ceil(used.sum() / _BLOCK), used.shape[1]))
-        blocks = [np.flatnonzero(used.ravel() & np.isin(self.points.sensor, part)) for part in parts]
+        blocks = [np.flatnonzero(used.ravel() & np.isin(np.indices(used.shape)[1].ravel(), part)) for part in parts]
         return [block for block in blocks if len(block)]
 
     def gains(self, gearbox: Gearbox) -> Array:
@@ -87,9 +110,8 @@ class Layout:
         sensors, orders, gains = [each for each in gearbox.sensors if each.name in self.channels], self.grid.orders, []
         for each, torque in zip(self.measured, self.torques, strict=True):
             for sensor in sensors:
-                gain = curve_levels(sensor.path, orders * each.speed / (2 * math.pi), each.speed, torque)
-                gain += curve_levels(sensor.source, orders, each.speed, torque)
-                gains.append(gain + self.grid.is_line * curve_levels(sensor.mesh_lines, orders, each.speed, torque))
+                gain = spectrum_levels(sensor.path, orders * each.speed / (2 * math.pi), each.speed, torque)
+                gains.append(gain + self.grid.is_line * curve_levels(sensor.mesh_gains, orders, each.speed, torque))
         return np.reshape(gains, (len(self.measured), len(sensors), -1))
 
     def curve(self, at: Array, levels: Array, per_speed: Array, per_torque: Array) -> Curve:
@@ -105,10 +127,11 @@ class Layout:
         for block, process in fits:
             weights = process.weights(residuals.ravel()[block])
             for row in np.unique(process.points.sensor):
-                changes[self.channels[row]] = {
-                    name: self.curve(at, *self._means(process, weights, row, at, name)) if len(at) else None
+                curves = {
+                    name: self.curve(at, *self.means(process, weights, row, at, name)) if len(at) else None
                     for name, at in self._places(process).items()
                 }
+                changes[self.channels[row]] = {"mesh_gains": curves.pop("mesh_gains"), "path": Spectrum(**curves)}
         return with_sensor_keys(gearbox, changes)
 
     def with_mesh_levels(self, gearbox: Gearbox, fits: Fits, levels: Array, offset: float) -> Gearbox:
@@ -118,28 +141,25 @@ class Layout:
             weights = process.weights(levels.ravel()[block] - offset)
             frequencies, _, lines = self._places(process).values()
             for row in np.unique(process.points.sensor):
-                by_order = self._means(process, weights, row, lines, "source", "mesh_lines")
+                by_order = self.means(process, weights, row, lines, "by_order", "mesh_gains")
                 by_order[0] += offset - gains[self.channels[row]]
-                by_frequency = self.curve(frequencies, *self._means(process, weights, row, frequencies, "path"))
-                own = MeshLevels(by_frequency=by_frequency, by_order=self.curve(lines, *by_order))
-                changes[self.channels[row]] = {"mesh_lines": None, "mesh_levels": own}
+                by_frequency = self.curve(frequencies, *self.means(process, weights, row, frequencies, "by_frequency"))
+                own = Spectrum(by_frequency=by_frequency, by_order=self.curve(lines, *by_order))
+                changes[self.channels[row]] = {"mesh_gains": None, "mesh_levels": own}
         return with_sensor_keys(gearbox, changes)
 
     def _places(self, process: Discrepancy) -> dict[str, Array]:
         seen, orders = process.points, self.grid.orders
         band = (2 ** seen.frequency.min() / _BEYOND <= FINE) & (2 ** seen.frequency.max() * _BEYOND >= FINE)
         reached, line = orders <= 2 ** seen.order.max() * _BEYOND, self.grid.is_line
-        return {"path": FINE[band], "source": orders[reached & ~line], "mesh_lines": orders[reached & line]}
+        return {"by_frequency": FINE[band], "by_order": orders[reached & ~line], "mesh_gains": orders[reached & line]}
 
-    def _means(self, process: Discrepancy, weights: Array, row: int, at: Array, *curves: str) -> list[Array]:
+    def means(self, process: Discrepancy, weights: Array, row: int, at: Array, *curves: str) -> list[Array]:
         """The levels of these curves together, and their slopes in speed and in torque."""
         ones, octaves = np.ones(len(at)), np.log2(at)
         guide = np.interp(octaves, np.log2(FINE), self.guide[row])
         points = Points(row * ones, ones, octaves, octaves, ones > 0, ones, ones, guide)
-        return [
-            process.predict(weights, points, [term for term in TERMS if term.curve in curves and term.times in by])
-            for by in ((None, "guide"), ("speed",), ("torque",))
-        ]
+        return [process.predict(weights, points, curves, by) for by in ((None, "guide"), ("speed",), ("torque",))]
 
 
 def with_sensor_keys(gearbox: Gearbox, changes: Mapping[str, Mapping[str, Any]]) -> Gearbox:

@@ -1,11 +1,11 @@
-"""What the physical model leaves of the measured levels, as a Gaussian process in dB.
+"""Levels in dB as a Gaussian process: a sum of terms, most of which belong to one of a sensor's curves.
 
-The process is a sum of terms. Most belong to one of a sensor's curves; the rest are scatter. Each term's variance
-maximises the marginal likelihood, under a weak prior (MacKay's fixed point).
-So on a machine that the model describes they all shrink
-to nothing and leave the parameters to explain the data, while on a real housing they take what the model cannot give.
+Each term's variance maximises the marginal likelihood, under a weak prior (MacKay's fixed point). So on a machine that
+the model describes, the terms shrink to nothing and leave the parameters to explain the data. On a real housing they
+take what the model cannot give.
 """
 
+from collections.abc import Container
 from dataclasses import dataclass, fields
 from typing import NamedTuple, Self
 
@@ -42,7 +42,8 @@ class Points:
 class Term(NamedTuple):
     """Varies `along` an axis over so many `octaves` (0: not at all alike; inf: constant), `times` a coordinate.
 
-    `spread` is the first guess of its standard deviation. A `shared` term is the same for all sensors.
+    `spread` is the first guess of its standard deviation. A `shared` term is the same for all sensors. One that
+    belongs to no `curve` is scatter. Those of mesh gains, and scatter along the order, act on mesh lines alone.
     """
 
     curve: str | None
@@ -57,7 +58,7 @@ class Term(NamedTuple):
         kernel = np.exp(apart * np.float32(-1 / max(self.octaves, 0.01)))
         if not self.shared:
             kernel *= np.equal.outer(a.sensor, b.sensor)
-        if self.curve == "mesh_lines" or (self.curve is None and self.along == "order"):
+        if self.curve == "mesh_gains" or (self.curve is None and self.along == "order"):
             kernel *= np.outer(a.line, b.line)
         if self.times == "condition":
             kernel *= np.equal.outer(a.condition, b.condition)
@@ -66,45 +67,26 @@ class Term(NamedTuple):
         return kernel
 
 
-TERMS = (
-    Term("path", "frequency", np.inf, 6.0),
-    Term("path", "frequency", 2.0, 3.0),
-    Term("path", "frequency", 0.1, 1.5),
-    Term("path", "frequency", 0.3, 1.5, shared=True),
-    Term("path", "frequency", np.inf, 0.5, "guide", shared=True),
-    Term("path", "frequency", np.inf, 2.0, "speed"),
-    Term("path", "frequency", 2.0, 2.0, "torque", shared=True),
-    Term("path", "frequency", 0.3, 1.0, "torque"),
-    Term("source", "order", 0.3, 1.5, shared=True),
-    Term("source", "order", 0.3, 1.0, "torque", shared=True),
-    Term("mesh_lines", "order", 3.0, 3.0, shared=True),
-    Term("mesh_lines", "order", 0.0, 2.0, shared=True),
-    Term("mesh_lines", "order", 0.0, 1.0),
-    Term("mesh_lines", "order", np.inf, 1.0, "speed", shared=True),
-    Term("mesh_lines", "order", 3.0, 1.0, "torque", shared=True),
-    Term("mesh_lines", "order", 0.0, 1.0, "torque", shared=True),
-    Term(None, "frequency", 1.0, 1.0, "condition", shared=True),
-    Term(None, "order", 0.0, 1.0, "condition", shared=True),
-)
-
-
 @dataclass(frozen=True, eq=False)
 class Discrepancy:
     """`variances` are the terms', then the scatter's of lines and of bands. `whitener` is L⁻¹, with L Lᵀ the
     covariance of the levels at `points`.
     """
 
+    terms: tuple[Term, ...]
     points: Points
     variances: Array
     whitener: Array
 
     @classmethod
-    def fit(cls, points: Points, noise: Array, residuals: Array | None, start: Array | None = None) -> Self:
+    def fit(
+        cls, terms: tuple[Term, ...], points: Points, noise: Array, residuals: Array | None, start: Array | None = None
+    ) -> Self:
         """`noise` is each level's own variance. With no `residuals`, the first guesses stand."""
         count, kinds = len(noise), np.array([points.line, ~points.line], float)
-        kernels = np.array([term.kernel(points, points).ravel() for term in TERMS])
-        guesses = np.array([*(term.spread for term in TERMS), _SCATTER, _SCATTER]) ** 2
-        least = np.array([_LEAST_SPREAD] * len(TERMS) + [_LEAST_SCATTER] * 2) ** 2
+        kernels = np.array([term.kernel(points, points).ravel() for term in terms])
+        guesses = np.array([*(term.spread for term in terms), _SCATTER, _SCATTER]) ** 2
+        least = np.array([_LEAST_SPREAD] * len(terms) + [_LEAST_SCATTER] * 2) ** 2
         variances, extra = guesses if start is None else start, np.zeros(count)
         for remaining in range(0 if residuals is None else _ITERATIONS, -1, -1):
             covariance = (variances[:-2].astype(np.float32) @ kernels).reshape(count, count).astype(float)
@@ -123,7 +105,7 @@ class Discrepancy:
             variances = np.maximum(explained / (variances * np.maximum(expected, 0) + _PRIOR_COUNT), least)
             # What each level's variance would have to gain for it to be no outlier when it is left out.
             extra = np.maximum((weights / own / _OUTLIER) ** 2 - (1 / own - extra), 0)
-        return cls(points, variances, linalg.lapack.dtrtri(factor, lower=True)[0])
+        return cls(terms, points, variances, linalg.lapack.dtrtri(factor, lower=True)[0])
 
     def weights(self, residuals: Array) -> Array:
         """K⁻¹ r."""
@@ -134,7 +116,10 @@ class Discrepancy:
         errors = self.weights(residuals) / np.square(self.whitener).sum(axis=0)
         return float(np.abs(errors[self.points.line]).sum() / max(self.points.line.sum(), 1))
 
-    def predict(self, weights: Array, points: Points, terms: list[Term]) -> Array:
-        """The sum of these terms' means at other points."""
-        parts = (self.variances[TERMS.index(term)] * (term.kernel(points, self.points) @ weights) for term in terms)
-        return sum(parts, np.zeros(len(points.sensor)))
+    def predict(self, weights: Array, points: Points, curves: Container[str], times: Container[str | None]) -> Array:
+        """At other points, the mean of the terms that belong to these curves and go with these coordinates."""
+        means = np.zeros(len(points.sensor))
+        for term, variance in zip(self.terms, self.variances, strict=False):
+            if term.curve in curves and term.times in times:
+                means += variance * (term.kernel(points, self.points) @ weights)
+        return means

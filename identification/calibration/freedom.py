@@ -44,7 +44,7 @@ class Freedom:
         free = (own or _usual_ranges(base)) | {path: ranges[path] for path in torques if path in ranges}
         if "damping" not in gearbox.bearings.model_fields_set:
             free["bearings.damping"] = _DAMPING
-        curves = dict.fromkeys(("path", "source", "mesh_lines", "mesh_levels", "floor"))
+        curves = dict.fromkeys(("path", "mesh_gains", "mesh_levels", "floor"))
         bare = tuple(sensor.model_copy(update=curves) for sensor in base.sensors)
         return cls(base.model_copy(update={"sensors": bare}), free)
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from geartwin.identification.calibration.conditions import Measured
-from geartwin.identification.calibration.curves import WEAK, Fits, Layout
+from geartwin.identification.calibration.curves import TERMS, WEAK, Fits, Layout
 from geartwin.identification.calibration.discrepancy import Discrepancy
 from geartwin.identification.calibration.freedom import prior_costs
 from geartwin.identification.calibration.levels import Levels
@@ -66,7 +66,7 @@ class Objective:
         for block in layout.blocks(used):
             points, own = layout.points[block], None if residuals is None else residuals.ravel()[block]
             fits.append(
-                (block, Discrepancy.fit(points, noise.ravel()[block], own, starts.get(int(points.sensor.min()))))
+                (block, Discrepancy.fit(TERMS, points, noise.ravel()[block], own, starts.get(int(points.sensor.min()))))
             )
         return cls(model, layout, target, fits, 0.0 if residuals is None else _misfit(residuals, noise, used))
 

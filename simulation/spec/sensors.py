@@ -57,13 +57,13 @@ class Curve(Spec):
         return self
 
 
-class MeshLevels(Spec):
-    """The healthy machine's mesh harmonics, in dB re 1 m/s² RMS, as the sum of two curves."""
+class Spectrum(Spec):
+    """Levels in dB, as the sum of what stays at one frequency and what moves with the speed."""
 
-    by_frequency: Curve
-    """Over frequency."""
-    by_order: Curve
-    """Over order. Harmonics above its last point are left as they are."""
+    by_frequency: Curve | None = None
+    """Over frequency in Hz."""
+    by_order: Curve | None = None
+    """Over orders of the input shaft."""
 
 
 class Sensor(Spec):
@@ -79,16 +79,15 @@ class Sensor(Spec):
     """Where on a ring it sits."""
     gain: Factor = 1.0
     """Its sensitivity, relative to the stated one."""
-    path: Curve | None = None
-    """The gain over frequency from the model's housing to this sensor. Calibration fits it, and all that follow."""
-    source: Curve | None = None
-    """A further gain, over order: what the real teeth excite beyond the model's."""
-    mesh_lines: Curve | None = None
-    """A further gain, over order, of the mesh harmonics alone. Those above its last point are left as they are."""
-    mesh_levels: MeshLevels | None = None
-    """In place of `mesh_lines`, where the model does not predict them. Damage moves them as it moves the model's."""
-    floor: Curve | None = None
-    """Broadband noise over frequency, in dB re 1 (m/s²)²/Hz."""
+    path: Spectrum | None = None
+    """The gain from the model's housing to this sensor. Calibration fits it, and all that follow."""
+    mesh_gains: Curve | None = None
+    """A further gain of the mesh harmonics alone, over order. Those above its last point are left as they are."""
+    mesh_levels: Spectrum | None = None
+    """In place of `mesh_gains`, where the model does not predict the harmonics: the healthy machine's, in dB re 1 m/s²
+    RMS, up to the last point of `by_order`. Damage moves them by as many dB as it moves the model's."""
+    floor: Spectrum | None = None
+    """Broadband noise, in dB re 1 (m/s²)²/Hz."""
 
 
 class TachoSpec(Spec):

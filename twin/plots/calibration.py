@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from geartwin.plots.style import BLUE, GREY, ORANGE, figure, literal
 
 if TYPE_CHECKING:
-    from geartwin.identification.calibration import Calibration
+    from geartwin.identification.calibration import Calibration, FaultSize
 
 _MOST_CHANNELS = 8
 
@@ -32,15 +32,26 @@ def plot_calibration(found: "Calibration") -> Figure:
             if row == 0:
                 errors = f"{name}: {score.before_db:.1f} → {score.after_db:.1f} dB"
                 axis.set_title(f"{errors}; shown at {literal(spectra.condition.text())}", fontsize=10)
-        for member in reversed(found.ensemble):
-            if path := next(sensor.path for sensor in member.sensors if sensor.name == channel):
-                best = member is found.ensemble[0]
-                style = {"color": ORANGE} if best else {"color": GREY, "alpha": 0.4, "linewidth": 0.7}
-                axes[row, -1].semilogx(path.at, path.levels, **style)
+        for number, member in reversed(list(enumerate(found.ensemble))):
+            path = next(sensor.path for sensor in member.sensors if sensor.name == channel)
+            if path and (curve := path.by_frequency):
+                style = {"color": ORANGE} if number == 0 else {"color": GREY, "alpha": 0.4, "linewidth": 0.7}
+                axes[row, -1].semilogx(curve.at, curve.levels, **style)
         axes[row, -1].set_ylabel("gain, dB")
     axes[0, 0].legend(frameon=False, fontsize=8, ncols=3)
     axes[0, -1].set_title("fitted path, and the ensemble's", fontsize=10)
     for axis in axes[-1]:
         axis.set_xlabel("frequency, Hz")
     picture.suptitle(f"Calibration of {literal(found.gearbox.name)}")
+    return picture
+
+
+def plot_fault_size(found: "FaultSize") -> Figure:
+    """The likelihood of each size, with the 90 % interval."""
+    picture, ((axis,),) = figure()
+    axis.semilogx(found.sizes, found.likelihoods, color=BLUE)
+    axis.axvspan(found.low, found.high, color=BLUE, alpha=0.15, linewidth=0, label="90 % interval")
+    axis.set(xlabel=f"{found.fault.size_key}, in SI units", ylabel="relative likelihood")
+    axis.set_title(f"{found.fault.kind.replace('_', ' ')} on {literal(found.fault.gear)}")
+    axis.legend(frameon=False)
     return picture

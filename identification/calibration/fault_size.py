@@ -1,0 +1,159 @@
+"""The size of a fault from physics: that at which the twin's synchronous average changes as the machine's has."""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from geartwin.identification.averages import harmonics
+from geartwin.identification.calibration.changes import burst, line_changes
+from geartwin.identification.calibration.conditions import UNSTATED, tracked_channels
+from geartwin.identification.calibration.curves import with_sensor_keys
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.mesh.checks import check_faults, largest_size, meshes_of
+from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.recording import Recording
+from geartwin.simulation.simulator import simulator_of
+from geartwin.simulation.spec import faults as spec
+from geartwin.simulation.spec.faults import Fault
+from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.sensors import Acquisition, TachoSpec
+from geartwin.simulation.spec.uncertain import Uncertain
+
+_SIZES, _FINE, _TEETH = 16, 400, 8
+_MODEL_ERROR = 0.1  # of a burst's energy, at least
+_SAME_SPEED = 0.02
+_TURNS = 12  # of the gear, in a simulated recording at most
+
+
+@dataclass(frozen=True, eq=False)
+class FaultSize:
+    """The fault at its most likely size, with a 90 % interval, in SI. `likelihoods` are relative, at `sizes`.
+
+    If the interval reaches the smallest size that was tried, the fault was not `seen`.
+    """
+
+    fault: Fault
+    size: float
+    low: float
+    high: float
+    seen: bool
+    sizes: Array = field(repr=False)
+    likelihoods: Array = field(repr=False)
+
+    def plot(self) -> Any:
+        """The likelihood of each size."""
+        from geartwin.plots.calibration import plot_fault_size
+
+        return plot_fault_size(self)
+
+
+def fit_fault_size(
+    gearbox: Gearbox, recording: Recording, fault: Fault, *, baseline: Recording | None = None, workers: Workers = None
+) -> FaultSize:
+    """With the healthy gearbox fixed, fit the size of a fault whose kind and gear are known.
+
+    A size that is a range bounds the search; any other is ignored. A healthy `baseline` of the same machine, at the
+    same speed and load, takes its own tooth errors out; without one the gearbox's are taken for the machine's.
+    """
+    if isinstance(fault, spec.MissingTooth | spec.BearingDefect):
+        raise InputError(
+            f"The size of a {fault.kind} fault cannot be fitted. Give a fault that has a depth or an area."
+        )
+    sizes = _sizes(gearbox, fault)
+    channels = tuple(sensor.name for sensor in gearbox.accelerometers if sensor.name in recording.channels)
+    tracked = tracked_channels(recording, gearbox, channels or [gearbox.accelerometers[0].name])
+    assert tracked.speed and recording.sample_rate
+    order = float(kinematics(gearbox).gears[fault.gear].order)
+    torque = gearbox.torque_of(recording.torque if recording.torque is not None else recording.load or UNSTATED)
+    seconds = min(tracked.turns, _TURNS / order) * 2 * math.pi / tracked.speed
+    acquisition = Acquisition.model_construct(
+        sample_rate=recording.sample_rate, duration=seconds + 4 * math.pi / tracked.speed, snr=None, wander=0
+    )
+    quiet = with_sensor_keys(gearbox, {name: {"floor": None} for name in channels})
+    quiet = quiet.model_copy(update={"tacho": TachoSpec(pulses_per_rev=8)})
+    simulate = partial(_average, quiet, channels, order, tracked.speed, torque, acquisition)
+    count = int(tracked.highest_order / order)
+    healthy = before = simulate(())
+    if baseline is not None:
+        earlier = tracked_channels(baseline, gearbox, channels)
+        if abs((earlier.speed or 0) / tracked.speed - 1) > _SAME_SPEED:
+            raise InputError(
+                f"{baseline.name} and {recording.name} differ in speed by over 2 %. Give a nearer baseline."
+            )
+        before, count = harmonics(earlier, order), min(count, int(earlier.highest_order / order))
+
+    local = bool(getattr(fault, "tooth", None))
+    change = partial(burst if local else line_changes, gearbox, fault.gear)
+
+    def simulated(faults: list[Any]) -> Array:
+        averages = parallel_map(simulate, [(each,) for each in faults], workers)
+        return np.array([change(each[:, :count], healthy[:, :count])[0] for each in averages])
+
+    seen, scatter = change(harmonics(tracked, order, f'"{fault.gear}"')[:, :count], before[:, :count])
+    table, fine = simulated([_sized(fault, size) for size in sizes]), np.geomspace(sizes[0], sizes[-1], _FINE)
+    if local:
+        expected = np.exp(_between(fine, sizes, np.log(np.maximum(table, 1e-30))))
+        spread = np.full(len(seen), _MODEL_ERROR)
+        if "tooth" not in fault.model_fields_set:  # a tooth's own errors decide how much load it bears
+            likely = _sized(fault, fine[np.abs(expected - seen).sum(axis=1).argmin()])
+            teeth = np.linspace(1, gearbox.gears[fault.gear].teeth + 1, _TEETH, endpoint=False).astype(int).tolist()
+            others = np.log(simulated([likely.model_copy(update={"tooth": (n,)}) for n in teeth]).clip(1e-30))
+            expected, spread = expected * np.exp(others.mean(axis=0) - others[0]), np.hypot(others.std(axis=0), spread)
+        # Logarithmic where the burst stands clear, and linear in the noise. The channels see one event, so count once.
+        misses = np.log1p(expected * spread / scatter) - np.log1p(np.maximum(seen, 0) * spread / scatter)
+        costs = np.square(misses / spread).mean(axis=1) / 2
+    else:
+        squares = np.square((_between(fine, sizes, table) - seen) / scatter).mean(axis=1)
+        costs = math.sqrt(len(seen)) * np.log(squares + 1e-12)  # neighbouring lines err together
+    likelihoods = np.exp(costs.min() - costs)
+    size, plausible = float(fine[costs.argmin()]), fine[costs <= costs.min() + 1.645**2 / 2].tolist()
+    return FaultSize(_sized(fault, size), size, plausible[0], plausible[-1], plausible[0] > fine[0], fine, likelihoods)
+
+
+def _sized(fault: Any, size: float) -> Any:
+    return fault.model_copy(update={fault.size_key: float(size)})
+
+
+def _between(fine: Array, sizes: Array, table: Array) -> Array:
+    from scipy.interpolate import PchipInterpolator
+
+    return PchipInterpolator(np.log(sizes), table)(np.log(fine))
+
+
+def _sizes(gearbox: Gearbox, fault: Any) -> Array:
+    """Those to try: over the fault's range, or from barely there to nearly the most that the gear can have."""
+    check_faults(gearbox, (_sized(fault, 1e-9),))
+    if isinstance(given := getattr(fault, fault.size_key), Uncertain):
+        low, high = max(given.quantile(0), given.quantile(1) / 1000), given.quantile(1)
+    elif isinstance(fault, spec.Imbalance):
+        low, high = given / 30, given * 30
+    else:
+        high = 0.9 * (1 if fault.kind == "pitting" else largest_size(*meshes_of(gearbox, fault.gear)[0], fault.kind)[0])
+        low = high / (30 if isinstance(fault, spec.ToothFault) else 1000)
+    sizes = np.geomspace(low, high, _SIZES if isinstance(fault, spec.ToothFault) else 2 * _SIZES)
+    for index, size in enumerate(sizes):
+        try:
+            check_faults(gearbox, (_sized(fault, size),))
+        except InputError:  # such a fault would stop the train
+            if index < 2:
+                raise
+            return sizes[:index]
+    return sizes
+
+
+def _average(
+    gearbox: Gearbox,
+    channels: tuple[str, ...],
+    order: float,
+    speed: float,
+    torque: float,
+    acquisition: Acquisition,
+    faults: spec.Health,
+) -> Array:
+    recording = simulator_of(gearbox).record(speed, torque, faults, acquisition)
+    return harmonics(tracked_channels(recording, gearbox, channels), order)
