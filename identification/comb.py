@@ -84,8 +84,9 @@ def _rough_knots(recording: Recording, comb: Comb, hop: float, speed: float, tol
     starts = np.linspace(0, recording.samples - length, count).astype(int)
     scale = fft_length(length) / hop
     bins = min(round(PASSBAND * fft_length(length)), math.ceil(_WIDEST_RATIO * scale * comb.lines.max()))
-    power = [frame_power(recording.source[:, start : start + length])[:, :bins].copy() for start in starts]
-    heights = salience(np.stack(power, axis=1), FLOOR_BINS)
+    groups = np.array_split(starts, min(math.ceil(count * length / _SEGMENT_SAMPLES), count))
+    frames = (np.stack([recording.source[:, start : start + length] for start in group], axis=1) for group in groups)
+    heights = salience(np.concatenate([frame_power(part)[..., :bins].copy() for part in frames], axis=1), FLOOR_BINS)
     seen = comb.below(PASSBAND * hop)
     spacing = float(np.clip(1 / (scale * seen.lines.max()), 1e-3, 5e-3))
     logs = np.arange(-math.log(_WIDEST_RATIO), math.log(_WIDEST_RATIO), spacing)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -51,6 +52,7 @@ def _scores(salience: Array, bins: Array, weights: Array, ratios: Array) -> Arra
     return scores
 
 
+@lru_cache(maxsize=16)
 def gear_comb(gearbox: Gearbox, turns: float, minor: bool) -> Comb:
     """Mesh harmonics, in cycles per so many input turns. The `minor` lines are sidebands and shaft harmonics."""
     motion = kinematics(gearbox)
@@ -107,18 +109,25 @@ def salience(power: Array, width: int) -> Array:
 
 def best_ridge(scores: Array, agility: float) -> Array:
     """Viterbi's path through the scores of frames × states, where a move of n states costs (n / agility)²."""
-    reach = math.ceil(4 * agility)
-    moves = np.arange(-reach, reach + 1)
-    costs, states = ((moves / agility) ** 2).astype(np.float32), np.arange(scores.shape[1])
-    padded = np.full(len(states) + 2 * reach, -np.inf, np.float32)
-    windows = sliding_window_view(padded, len(moves))
-    total, came_from = scores[0], np.empty(scores.shape, np.int32)
-    for frame in range(1, len(scores)):
-        padded[reach:-reach] = total
-        offers = windows - costs
-        best = offers.argmax(axis=1)
-        total, came_from[frame] = offers[states, best] + scores[frame], states + moves[best]
-    path = np.full(len(scores), total.argmax())
-    for frame in range(len(scores) - 1, 0, -1):
-        path[frame - 1] = came_from[frame, path[frame]]
-    return path
+    moves = np.arange(-math.ceil(4 * agility), math.ceil(4 * agility) + 1)
+    totals = np.pad(scores.astype(np.float32), ((0, 0), (moves[-1], moves[-1])), constant_values=-np.inf)
+    costs = ((moves / agility) ** 2).astype(np.float32)
+    _accumulate(totals, costs)
+    path = [int(totals[-1].argmax())]
+    for earlier in totals[-2::-1]:
+        path.append(path[-1] + moves[(earlier[path[-1] + moves] - costs).argmax()])
+    return np.array(path[::-1]) - moves[-1]
+
+
+@kernel
+def _accumulate(totals: Array, costs: Array) -> None:
+    """Add to each score that of the best way to it."""
+    best = np.empty(totals.shape[1] - len(costs) + 1, np.float32)
+    for frame in range(1, len(totals)):
+        for move in range(len(costs)):
+            earlier, cost = totals[frame - 1, move:], costs[move]
+            for state in range(len(best)):
+                offer = earlier[state] - cost
+                best[state] = offer if move == 0 or offer > best[state] else best[state]
+        for state in range(len(best)):
+            totals[frame, len(costs) // 2 + state] += best[state]
