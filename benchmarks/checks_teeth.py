@@ -70,7 +70,7 @@ def cracks():
         ours = 1 - single_and_double(pair, (crack,))[0] / single_and_double(pair)[0]
         k = LINE_LOAD * intensity(pair, 0, crack, np.array([depth]), np.array([np.mean(pair.path)]))[0, 0]
         label = f"stiffness lost to a {1e3 * depth:g} mm crack, {pair.driver.teeth} teeth"
-        note = f"{ours:.2%} lost; K {k / fe_intensity - 1:+.1%}; the formula for K was fitted to gears that include this one"
+        note = f"{ours:.2%} lost; K {k / fe_intensity - 1:+.1%}; K's formula was fitted to gears that include this"
         rows.append((label, FE, ours / loss - 1, 0.15, note))
     return rows
 

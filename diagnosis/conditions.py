@@ -45,7 +45,7 @@ class Conditions:
         mine, theirs = self.places(self), self.places(other)
         gaps = np.abs(theirs[:, :, None] - mine[:, None, :])
         unsized = np.isnan(other.torques)[:, None] & np.isnan(self.torques)
-        same = unsized & (np.array(other.loads)[:, None] == np.array(self.loads))
+        same = unsized & (np.array(other.loads, str)[:, None] == np.array(self.loads, str))
         return np.array([np.nan_to_num(gaps[0]), np.where(np.isnan(gaps[1]), _OTHER_LOAD * ~same, gaps[1])])
 
     def notes(self, observation: Observation) -> tuple[str, ...]:

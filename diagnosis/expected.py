@@ -46,14 +46,14 @@ class Guide:
         slopes, means = [], []
         for unit in units:
             conditions, values = Conditions.of(unit), _values(unit)
-            places, mean = np.nan_to_num(conditions.places(conditions)), _mean(values)
+            places, mean = np.nan_to_num(conditions.places(conditions)), known_mean(values)
             slopes.append(np.linalg.solve(places @ places.T + 0.02 * np.eye(2), places @ np.nan_to_num(values - mean)))
             means.append(mean)
         vague = cls.vague(len(means[0]))
         trend = cls(np.mean(slopes, axis=0), vague.rough, vague.repeats, vague.units)
         fits = [Expected.fit(unit, trend) for unit in units]
         rough, repeats = np.exp(np.log([(fit.rough, fit.repeats) for fit in fits]).mean(axis=0))
-        spread = np.sqrt(_mean((np.array(means) - _mean(np.array(means))) ** 2))
+        spread = np.sqrt(known_mean((np.array(means) - known_mean(np.array(means))) ** 2))
         return cls(trend.slopes, rough, repeats, np.fmax(spread, 2 * repeats))
 
 
@@ -97,7 +97,7 @@ class Expected:
         conditions, values = Conditions.of(healthy), _values(healthy)
         guide = guide or Guide.vague(values.shape[1])
         values = values - np.nan_to_num(conditions.places(conditions)).T @ guide.slopes
-        mean = _mean(values)
+        mean = known_mean(values)
         variances, basis = np.linalg.eigh(_covariance(conditions, conditions))
         variances, rotated = np.maximum(variances, 0), np.nan_to_num(values - mean).T @ basis
         rough, repeats = _scatters(rotated[:, :-1], variances[:-1], guide)
@@ -131,7 +131,7 @@ def _values(observations: Sequence[Observation]) -> Array:
     return np.array([with_channels(each, observations[0].channels).features.ravel() for each in observations], float)
 
 
-def _mean(values: Array) -> Array:
+def known_mean(values: Array) -> Array:
     """Over the first axis, of what is not NaN."""
     count = np.isfinite(values).sum(axis=0)
     return np.asarray(np.nansum(values, axis=0) / np.where(count, count, np.nan))

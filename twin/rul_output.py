@@ -72,6 +72,7 @@ def _describe(answer: Rul, question: Question) -> None:
     lines = [answer.summary()]
     if answer.status != "past_threshold":
         lines += [f"{heading.capitalize()}: {text}." for heading, text in question.cells(answer).items() if text]
+        lines += [f"This is for running on {how}." for how in [answer.details.get("running")] if how]
     for damage in answer.damage:
         ends = f"; the chance that it ends the life is {_share(damage.first)}" if len(answer.damage) > 1 else ""
         lines.append(f"Damage now: {damage}{ends}.")
@@ -87,7 +88,10 @@ def _tabulate(rows: list[tuple[str, list[Rul]]], question: Question) -> None:
             age = None if answer.status == "unusable" else answer.text(answer.age)
             cells = {"plan": plan or None, "unit": answer.unit_id, "status": answer.status, "age": age}
             cells |= {"RUL": median, "90 % interval": low and f"{low} to {high}", **question.cells(answer)}
-            table.append(cells | {"damage": worst and worst.brief()})
+            table.append(
+                cells
+                | {"damage": worst and worst.brief(), "running on": None if plan else answer.details.get("running")}
+            )
     columns = [name for name in table[0] if any(row[name] for row in table)]
     print_table(columns, ([row[name] for name in columns] for row in table))
     noted: dict[str, dict[str, None]] = {}

@@ -54,9 +54,9 @@ def answer(
         Damage(each.kind, each.gear, tuple(map(float, size)), each.limit, float(chance))
         for each, size, chance in zip(mechanisms, sizes, first.mean(axis=0), strict=True)
     )
-    notes = [f"Running on {how}.", *_reliance(model, situation, status), *notes]
+    notes = [*_reliance(model, situation, status), *notes]
     drawn = trends(mechanisms, situation, rows, ahead, remaining.outlook)
-    details = {"twin_is_exact": round(posterior.exact, 3), "readings": situation.readings}
+    details = {"running": how, "twin_is_exact": round(posterior.exact, 3), "readings": situation.readings}
     return Rul(status, now, remaining, model.name, tuple(notes), drawn, unit_id, details=details, damage=damage)
 
 

@@ -50,6 +50,11 @@ class Design:
         others = (share * (self.torques[0] if share < 1 else self.torques[-1]) for share in _OTHER_TORQUES)
         return sorted({*self.torques, *others})
 
+    @property
+    def main_torques(self) -> list[float]:
+        """The usual one, and a lighter and a heavier one."""
+        return sorted({self.all_torques[1], self.usual[1], self.all_torques[-2]})
+
     def speeds_at(self, torque: float) -> list[float]:
         """The scenario's own and, at the usual torque, others between and about them."""
         low, high = self.speeds[0] / _SPEED_REACH, self.speeds[-1] * _SPEED_REACH

@@ -79,7 +79,9 @@ class Diary:
             )
         speed, torque = recent[-1]
         if now == 0 or all(same_condition(recent[-1], each) for each in recent):
-            return self._at(speed, torque).over(now, end), f"at {speed * 30 / np.pi:.4g} rpm and {torque:.4g} N·m"
+            return self._at(speed, torque).over(
+                now, end
+            ), f"at {float(f'{speed * 30 / np.pi:.3g}'):g} rpm and {torque:.4g} N·m"
         return self.past.mean(now / 2, now).over(now, end), "as in the second half of its life so far"
 
     def _at(self, speed: float, torque: float) -> Running:

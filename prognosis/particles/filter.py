@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, ClassVar, Self
 
-from geartwin.prognosis.particles.evidence import Likeness
+from geartwin.prognosis.particles.likeness import Likeness
 from geartwin.prognosis.particles.loads import Duty, LoadLog
 from geartwin.prognosis.particles.mechanism import Mechanism
 from geartwin.prognosis.particles.monitor import Monitor

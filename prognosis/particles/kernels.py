@@ -15,6 +15,7 @@ TAILS = 3.0
 def grow(
     starts: Array,
     factors: Array,
+    shifts: Array,
     durations: Array,
     rates: Array,
     tilts: Array,
@@ -27,7 +28,8 @@ def grow(
     `rates` (stretches × intervals) are in intervals per second; the first interval is the time before the damage
     starts. A row of `factors` holds the logarithms by which a particle's initiation and growth are faster; the share by
     which its exponent is larger, which acts on `tilts`; the `drives` (stretches × nodes) below which it stands still
-    and above which it breaks; and the logarithm by which its `recent` growth is faster.
+    and above which it breaks; and the logarithm by which its `recent` growth is faster. `shifts` make each of its
+    intervals faster still.
     """
     places, reached = np.empty((len(starts), len(durations))), np.empty(len(starts))
     for particle in range(len(starts)):
@@ -39,7 +41,9 @@ def grow(
             while left > 0 and place < rates.shape[1]:
                 node = int(place)
                 faster = growth + recent[stretch] * drift if node else onset
-                rate = rates[stretch, node] * math.exp(faster + exponent * tilts[stretch, node])
+                rate = rates[stretch, node] * math.exp(
+                    faster + shifts[particle, node] + exponent * tilts[stretch, node]
+                )
                 if node > 1 and rate > 0:
                     drive = drives[stretch, node]
                     rate = 1.0 if drive + drives[stretch, node + 1] > 2 * toughness else rate * (drive > threshold)
@@ -57,6 +61,7 @@ def grow(
 @kernel
 def weigh(
     places: Array,
+    flanks: Array,
     classes: Array,
     log_gains: Array,
     spans: Array,
@@ -69,29 +74,33 @@ def weigh(
 ) -> Array:
     """Log likelihoods, particles × classes of transmission path, of series c = h s + errors.
 
-    s is the twin's signature, read from `paths` (series × mechanisms × nodes) at `places` (particles × mechanisms ×
-    epochs). A series covers the epochs in `spans`. A Kalman filter whitens s as it did c: `filters` holds its gains and
-    inverse deviations for each of the `classes` of teeth, `totals` the sum of squares of c, and `weights` its share and
-    its degrees of freedom. The complex gain h is integrated out: its phase is uniform, which gives a Bessel function,
-    and its magnitude is lognormal about `log_gains` with `spreads`, which Laplace's method handles.
+    s is the twin's signature, read from `paths` (variants × series × mechanisms × nodes) at `places` (particles ×
+    mechanisms × epochs). A series covers the epochs in `spans`. For each of the `classes` of teeth, `filters` holds the
+    triangular matrix that whitens s as it did c, `totals` the sum of squares of c, and `weights` its share and its
+    degrees of freedom. The complex gain h is integrated out: its phase is uniform, which gives a Bessel function, and
+    its magnitude is lognormal about `log_gains` with `spreads`, which Laplace's method handles.
     """
     result = np.zeros(log_gains.shape)
-    gains, last = np.exp(log_gains), paths.shape[2] - 2
+    gains, last = np.exp(log_gains), paths.shape[3] - 2
+    real, imaginary = np.empty(filters.shape[2]), np.empty(filters.shape[2])
     for particle in range(len(places)):
-        teeth = classes[particle]
-        for series in range(len(paths)):
-            power, product, level = 1e-200, 0j, 0j
+        teeth, flank = classes[particle], flanks[particle]
+        for series in range(len(spans)):
+            power, product = 1e-200, 0j
             for step in range(spans[series, 1] - spans[series, 0]):
-                signature = -level
-                for mechanism in range(paths.shape[1]):
+                signature = 0j
+                for mechanism in range(paths.shape[2]):
                     place = places[particle, mechanism, spans[series, 0] + step]
                     node = min(int(place), last)
-                    low = paths[series, mechanism, node]
-                    signature += low + (place - node) * (paths[series, mechanism, node + 1] - low)
-                level += filters[teeth, series, step, 0] * signature
-                signature *= filters[teeth, series, step, 1]
-                power += signature.real**2 + signature.imag**2
-                product += signature.conjugate() * whitened[teeth, series, step]
+                    low = paths[flank, series, mechanism, node]
+                    signature += low + (place - node) * (paths[flank, series, mechanism, node + 1] - low)
+                real[step], imaginary[step] = signature.real, signature.imag
+                along = across = 0.0
+                for earlier in range(step + 1):
+                    along += filters[teeth, series, step, earlier] * real[earlier]
+                    across += filters[teeth, series, step, earlier] * imaginary[earlier]
+                power += along**2 + across**2
+                product += complex(along, -across) * whitened[teeth, series, step]
             match, total, freedom = (
                 math.sqrt(product.real**2 + product.imag**2),
                 totals[teeth, series],
@@ -102,8 +111,8 @@ def weigh(
             best = math.log(match / power + 1e-200)
             for path in range(gains.shape[1]):
                 # A normal of this width has the lognormal's density at the best gain.
-                away = min(max(best - log_gains[particle, path], -2.5), 2.5) + 1e-6
-                ratio = min(max(match / power / gains[particle, path], math.exp(-2.5)), math.exp(2.5))
+                away = min(max(best - log_gains[particle, path], -4.0), 8.0) + 1e-6
+                ratio = min(max(match / power / gains[particle, path], math.exp(-4.0)), math.exp(8.0))
                 chord = (ratio - 1) / away if abs(away) > 1e-3 else 1.0
                 variance = (spreads[series, path] * chord * gains[particle, path]) ** 2
                 gain = (gains[particle, path] + 2 * match * variance) / (1 + 2 * power * variance)

@@ -23,7 +23,8 @@ _UNITS = {"wear": ("µm", 1e6), "pitting": ("%", 100.0)}
 @dataclass(frozen=True, eq=False)
 class Mechanism:
     """`sizes` are at the nodes, in SI. `log_rates` (speeds × torques × intervals) are of intervals per radian of the
-    input shaft, at the median constants; `usual` are their values at which a change of exponent changes nothing.
+    input shaft, at the median constants; `usual` are their values at which a change of exponent changes nothing. With
+    other flanks, growth is faster by the logarithms in `shifts` (variants × intervals).
 
     A crack's `intensities` are K at the nodes, in Pa √m for each N·m, and `thresholds` are the medians of the K at
     which it starts to grow and at which it breaks. `onset` is the time to start, in s, where the load does not decide
@@ -40,6 +41,7 @@ class Mechanism:
     torques: Array = field(repr=False)
     log_rates: Array = field(repr=False)
     usual: Array = field(repr=False)
+    shifts: Array = field(repr=False)
     intensities: Array = field(repr=False)
     thresholds: tuple[float, float]
     onset: float | None

@@ -1,6 +1,6 @@
 """What is believed of a unit before its readings are seen.
 
-A particle is a row with six columns for each mechanism and four for the twin. Each column is a mixture of normals about
+A particle is a row with six columns for each mechanism and six for the twin. Each column is a mixture of normals about
 0: the stated scatter, constants that are wrong by a few times, and constants that are wrong altogether. A twin that
 fits the signals exactly is likelier to have the right constants too, so the shares depend on the class of its path.
 """
@@ -9,18 +9,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from geartwin.prognosis.particles.flanks import flank_numbers
 from geartwin.prognosis.particles.mechanism import Mechanism
 from geartwin.simulation.aliases import Array
 
 ONSET, RATE, EXPONENT, THRESHOLD, TOUGHNESS, HEAD_START, COLUMNS = range(7)
-TEETH, GAIN, SIZE, DRIFT = range(-4, 0)
+RELIEF, CROWNING, TEETH, GAIN, SIZE, DRIFT = range(-6, 0)
 
 _TEETH_EDGES = np.array([-0.25, 0.4, 1.05])  # of a standard normal: the classes hold 40, 25, 20 and 15 %
 _PATH_SHARES = np.log(
     [[0.55, 0.15, 0.15, 0.15], [0.05, 0.3, 0.35, 0.3], [0.01, 0.19, 0.4, 0.4], [0.01, 0.09, 0.4, 0.5]]
 )
 """For each class of teeth, those of the classes of path."""
-SIZE_ERROR = np.array([0.005, 0.04, 0.08, 0.15])
+SIZE_ERROR = np.array([0.08, 0.1, 0.14, 0.2])
 """For each class of teeth: by what share the size that the signals show may differ from the true one, in all lines
 alike.
 """
@@ -43,6 +44,8 @@ def _constant(stated: float | None, wrong: tuple[float, float] = (1.1, 4.0)) -> 
 
 
 _HEAD_START = ((0.97, 0.0, 0.03), (0.25, 0.25, 1.2)), ((0.9, 0.0, 0.1), (0.25, 0.25, 1.2))
+_FLANKS = ((0.95, 0.05, 0.0), (0.05, 1.0, 1.0)), ((0.3, 0.7, 0.0), (0.05, 1.0, 1.0))
+_SIZE = _normal(0.12, 1.0)
 _DRIFT = ((0.95, 0.04, 0.01), (0.01, 0.15, 0.8)), ((0.8, 0.15, 0.05), (0.04, 0.2, 0.8))
 
 
@@ -55,7 +58,7 @@ class Prior:
             onset, rate, exponent, *thresholds = each.scatters
             columns += [_constant(onset), _constant(rate), _normal(*np.hypot(exponent or 0.0, (0.02, 0.15)))]
             columns += [*(_constant(scatter, (0.15, 0.7)) for scatter in thresholds), _HEAD_START]
-        columns += [_normal(1, 1)] * 3 + [_DRIFT]
+        columns += [_FLANKS, _FLANKS, _normal(1, 1), _normal(1, 1), _SIZE, _DRIFT]
         self._used = np.array([each is not None for each in columns])
         # Exact or not × columns × components.
         self._shares, self._widths = np.array([each for each in columns if each]).transpose(2, 1, 0, 3)
@@ -84,6 +87,11 @@ class Prior:
 def teeth_classes(points: Array) -> Array:
     """How wrong each row takes the twin's teeth to be, from 0."""
     return np.searchsorted(_TEETH_EDGES, points[:, TEETH])
+
+
+def flanks_of(rows: Array) -> Array:
+    """Each row's variant of the flanks."""
+    return flank_numbers(rows[:, RELIEF:TEETH])
 
 
 def head_starts(column: Array) -> Array:

@@ -20,8 +20,8 @@ _LEAST_SCATTER = 2e-3
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Of one kind: `values` and the variance of their `noise` are series × epochs; `paths` are series × mechanisms ×
-    nodes. All are in m/s².
+    """Of one kind: `values` and the variance of their `noise` are series × epochs; `paths` are series × variants ×
+    mechanisms × nodes. All are in m/s².
     """
 
     kind: int
@@ -38,30 +38,33 @@ def run_series(run: Run, families: tuple[Family, ...], signatures: list[Array], 
         lines = np.stack([epoch.lines[index] for epoch in run.epochs], axis=-1)
         noise = np.stack([epoch.noise[index] for epoch in run.epochs], axis=-1) / counts
         if family.bands:
-            found = _sidebands(family, lines, noise, counts, twin.transpose(2, 3, 0, 1), scatter)
+            found = _sidebands(family, lines, noise, counts, twin.transpose(3, 4, 0, 1, 2), scatter)
         else:
             twin = twin if run.positions[index] else _carried(family, twin)
-            found = [Series(LINE, lines, noise + scatter**2 * np.abs(lines) ** 2 / counts, twin.transpose(2, 3, 0, 1))]
+            found = [
+                Series(LINE, lines, noise + scatter**2 * np.abs(lines) ** 2 / counts, twin.transpose(3, 4, 0, 1, 2))
+            ]
         for each in found:
-            held = np.isfinite(each.values).all(axis=-1) & np.isfinite(each.paths).all(axis=(-2, -1))
+            held = np.isfinite(each.values).all(axis=-1) & np.isfinite(each.paths).all(axis=(-3, -2, -1))
             if held.any():
                 yield Series(each.kind, each.values[held], each.noise[held], each.paths[held])
 
 
 def _carried(family: Family, twin: Array) -> Array:
     """With no tacho each reading is turned to match the one before, so the same is done to the twin's nodes."""
-    twin = twin.copy()
-    for path in twin:
-        for node in range(1, len(path)):
-            path[node] = family.in_phase(path[node], path[node - 1], 0)
-    return twin
+    steps = np.nan_to_num(np.angle(twin[:, :, 1:] * twin[:, :, :-1].conj()))
+    weights = np.isfinite(twin[:, :, 1:]) * family.harmonics
+    # As `in_phase` does, for small steps.
+    angles = (weights * np.sin(steps)).sum(axis=(3, 4)) / np.maximum((weights**2 * np.cos(steps)).sum(axis=(3, 4)), 1)
+    turned = np.concatenate([np.zeros_like(angles[:, :, :1]), angles.cumsum(axis=2)], axis=2)
+    return np.asarray(twin * np.exp(-1j * turned[..., None, None] * family.harmonics))
 
 
 def _sidebands(family: Family, lines: Array, noise: Array, counts: Array, twin: Array, scatter: float) -> list[Series]:
     bands = len(family.bands)
     power = np.stack([np.square(np.abs(lines[:, band])).sum(axis=1) for band in family.bands], axis=1)
     floor = np.stack([noise[:, band].sum(axis=1) for band in family.bands], axis=1)
-    held = np.isfinite(power).all(axis=-1) & np.isfinite(twin[:, bands:]).all(axis=(-2, -1))
+    held = np.isfinite(power).all(axis=-1) & np.isfinite(twin[:, bands:]).all(axis=(-3, -2, -1))
 
     def over_bands(values: Array) -> Array:
         """Geometric means, in which no resonance prevails."""

@@ -13,10 +13,11 @@ _LEAST_TORQUE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Signatures:
-    """For each family, conditions × mechanisms × nodes × channels × values, in m/s². Node 0 is the healthy gearbox.
+    """For each family, conditions × variants of the flanks × mechanisms × nodes × channels × values, in m/s². Node 0 is
+    the healthy gearbox.
 
-    A mesh's values are its complex lines. Those of sidebands are, for each band, the length of their change from
-    health and then, for each band, their own length. Conditions of one speed lie together, with rising torques.
+    A mesh's values are its complex lines. Those of sidebands are, for each band, the length of their change from health
+    and then, for each band, their own length. Conditions of one speed lie together, with rising torques.
     """
 
     speeds: Array = field(repr=False)
@@ -53,5 +54,5 @@ def signature(family: Family, lines: Array) -> Array:
 def _between(low: Array, high: Array, share: float) -> Array:
     """The shafts wind up with torque, which turns each line's phase."""
     if np.iscomplexobj(low):
-        high = high * np.exp(1j * np.angle((low * high.conj()).sum(axis=(0, 1))))
+        high = high * np.exp(1j * np.angle((low * high.conj()).sum(axis=(0, 1, 2))))
     return np.asarray(low + share * (high - low))

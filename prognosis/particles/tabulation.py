@@ -78,6 +78,7 @@ def tabulate(
         *grid,
         log_rates,
         usual=np.append([0.0, 0.0], typical - np.log(np.diff(nodes))),
+        shifts=np.zeros(0),
         intensities=intensities,
         thresholds=(float(growth.threshold), float(growth.toughness)) if cracks else (0.0, 1e30),
         onset=None if onset is None else float(onset),
@@ -86,15 +87,22 @@ def tabulate(
     )
 
 
-def faults_along(gearbox: Gearbox, growth: Damage, mechanism: Mechanism, speed: float, torque: float) -> list[Health]:
-    """What the simulator needs at each of the signature's sizes. Wear takes the profile that this load gives it."""
-    sizes = mechanism.signature_sizes
+def faults_along(
+    gearbox: Gearbox, growth: Damage, mechanism: Mechanism, speed: float, torque: float
+) -> tuple[list[Health], Array]:
+    """What the simulator needs at each of the signature's sizes; wear takes the profile that this load gives it.
+
+    For wear also the time in each of the mechanism's intervals, on a scale that is the same for every gearbox.
+    """
+    sizes, seconds = mechanism.signature_sizes, np.ones(len(mechanism.sizes) - 1)
     if not isinstance(growth, WearGrowth):
-        return [(growth.fault(float(size)),) if size else () for size in sizes]
+        return [(growth.fault(float(size)),) if size else () for size in sizes], seconds
     worn = growth.model_copy(update={"limit": float(sizes[-1]), "coefficient": 1e-12})
     duty = (Block(duration=_FOREVER, speed=speed, torque=torque),)
     history = age_unit(gearbox, Life(damage=(worn,), horizon=_FOREVER), duty, None, simulator_of(gearbox).mesh_forces)
-    return [history.faults_at(age) for age in np.interp(sizes, history.sizes[0], history.ages)]
+    ages = np.interp(sizes, history.sizes[0], history.ages)
+    seconds[2:] = np.maximum(np.diff(ages)[1:], 1e-9)
+    return [history.faults_at(age) for age in ages], seconds
 
 
 def _seconds(table: GrowthTable, sizes: Array, torque: float, speed: float, **constants: Array) -> Array:

@@ -4,49 +4,33 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from geartwin.diagnosis.features import Observation, Observations, observation_of
 from geartwin.identification.resampling import PASSBAND
 from geartwin.prognosis.particles.design import Design
-from geartwin.prognosis.particles.evidence import Likeness
 from geartwin.prognosis.particles.families import Family, banded, mesh_family, sideband_family
 from geartwin.prognosis.particles.filter import TwinFilter
+from geartwin.prognosis.particles.flanks import refined
 from geartwin.prognosis.particles.loads import LoadLog
 from geartwin.prognosis.particles.mechanism import LIMIT, Mechanism
 from geartwin.prognosis.particles.readings import Probe, impacts_of
-from geartwin.prognosis.particles.signatures import Signatures, signature
-from geartwin.prognosis.particles.tabulation import faults_along, tabulate
+from geartwin.prognosis.particles.sweeps import TASK, sweep
+from geartwin.prognosis.particles.tabulation import tabulate
 from geartwin.simulation.aliases import Array, Progress, no_progress
 from geartwin.simulation.damage.checks import check_life
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.parallel import Workers, parallel_map
 from geartwin.simulation.simulator import simulator_of
-from geartwin.simulation.spec.faults import Health
 from geartwin.simulation.spec.gearbox import Gearbox
-from geartwin.simulation.spec.life import Damage
 from geartwin.simulation.spec.scenario import Scenario
-from geartwin.simulation.spec.sensors import Acquisition
 
-_TASK = "Learning how it ages"
-_TURNS = 6  # of the slowest gear that matters
-_SIBLINGS, _REPEATS = 4, 4
+_REPEATS = 4
 _UNSTEADY = 3.0  # times the median scatter of its band
 _MOST_MESH_LINES = 10
 _LEAST_IMPACTS, _IMPACT_MARGIN = 5.0, 2.5
-
-
-class _Path(NamedTuple):
-    """One mechanism on one unit, at one torque."""
-
-    serial: int
-    growth: Damage
-    mechanism: Mechanism
-    torque: float
-    speeds: list[float]
 
 
 def train_filter(
@@ -69,48 +53,23 @@ def train_filter(
         raise InputError("The scenario has no `life`. Add one, which says what damage grows and when it has failed.")
     check_life(gearbox, life)
     scenario = scenario.model_copy(update={"gearbox": gearbox})
-    design, count = Design.of(scenario), len(life.damage)
-    speed, torque = design.usual
-    torques, serials = design.all_torques, np.random.default_rng(seed).integers(2**31, size=_SIBLINGS)
-    total = count * (2 + len(torques) + _SIBLINGS)
-
-    speeds = sorted({design.speeds[0], speed, design.speeds[-1]})
-    task = partial(tabulate, gearbox, speeds, (torques[1], torque, torques[-2]), design.usual)
-    progress(_TASK, 0, total)
+    design = Design.of(scenario)
+    progress(TASK, 0, 1)
+    speeds = sorted({design.speeds[0], design.usual[0], design.speeds[-1]})
+    task = partial(tabulate, gearbox, speeds, design.main_torques, design.usual)
     mechanisms = tuple(parallel_map(task, life.damage, workers))
-    probe = _probe(scenario, design, seed)
-    units = [(gearbox.serial, each, design.speeds_at(each)) for each in torques]
-    units += [(int(serial), torque, [speed]) for serial in serials]
-    paths = [
-        _Path(serial, *both, *rest) for serial, *rest in units for both in zip(life.damage, mechanisms, strict=True)
-    ]  # type: ignore[call-arg]
-    results = []
-    for result in parallel_map(
-        partial(_simulate, probe, scenario.recording.sample_rate, design.usual[0], seed), paths, workers
-    ):
-        results.append(result)
-        progress(_TASK, 2 * count + len(results), total)
-
-    # For each family: conditions × mechanisms × nodes × channels × values.
-    tables = [
-        np.concatenate(
-            [np.stack([each[index] for each in results[at : at + count]], axis=1) for at in range(0, len(paths), count)]
-        )
-        for index in range(len(probe.families))
-    ]
-    conditions = np.array([(each, load) for _, load, some in units[: len(torques)] for each in some])
-    order, usual = np.lexsort(conditions.T[::-1]), int(np.flatnonzero((conditions == design.usual).all(axis=1))[0])
-    likeness = Likeness.between(
-        probe.families, [each[usual, :, :LIMIT] for each in tables], [each[-_SIBLINGS:, :, :LIMIT] for each in tables]
-    )
+    probe, damage = _probe(scenario, design, seed), list(zip(life.damage, mechanisms, strict=True))
+    rate = scenario.recording.sample_rate
+    signatures, likeness, shifts = sweep(probe, damage, design, rate, seed, workers, progress)
+    mechanisms = tuple(replace(each, shifts=refined(shifts[:, at])) for at, each in enumerate(mechanisms))
     duty = scenario.operation.duty
     return TwinFilter(
         probe,
         tuple(_with_load_scatter(each, scenario, ensemble) for each in mechanisms),
-        Signatures(*conditions[order].T, tuple(each[order] for each in tables)),
+        signatures,
         likeness,
         most_impacts=_most_impacts(scenario, design, mechanisms, healthy or (), seed),
-        usual_torque=torque,
+        usual_torque=design.usual[1],
         cycle=LoadLog.of(duty, gearbox) if duty else None,
         horizon=float(life.horizon),
         fitted_loads=tuple(fitted_loads),
@@ -121,11 +80,8 @@ def train_filter(
 def _probe(scenario: Scenario, design: Design, seed: int) -> Probe:
     """The mesh of each stage that ages, and the sidebands of each gear with damage that differs from tooth to tooth."""
     assert scenario.life is not None
-    gearbox, motion, band = (
-        scenario.gearbox,
-        kinematics(scenario.gearbox),
-        2 * math.pi * PASSBAND * scenario.recording.sample_rate,
-    )
+    gearbox, motion = scenario.gearbox, kinematics(scenario.gearbox)
+    band = 2 * math.pi * PASSBAND * scenario.recording.sample_rate
     meshes = {motion.gears[each.gear].stage: each.gear for each in scenario.life.damage}
     families = [mesh_family(gearbox, gear, band / design.speeds[0]) for gear in meshes.values()]
     if not all(len(family.harmonics) for family in families):
@@ -140,7 +96,7 @@ def _probe(scenario: Scenario, design: Design, seed: int) -> Probe:
     acquisition = scenario.recording.model_copy(update={"remounting": 0.0})
     recordings = [simulator.record(*design.usual, (), acquisition, seed + each) for each in range(_REPEATS)]
     repeats = zip(*(probe.lines(each) for each in recordings), strict=True)
-    return Probe(gearbox, tuple(_steady(*each) for each in zip(families, map(np.abs, repeats), strict=True)))
+    return Probe(_physical(gearbox), tuple(_steady(*each) for each in zip(families, map(np.abs, repeats), strict=True)))
 
 
 def _steady(family: Family, amplitudes: Array) -> Family:
@@ -154,32 +110,10 @@ def _steady(family: Family, amplitudes: Array) -> Family:
     return banded(family, family.harmonics[kept])
 
 
-def _simulate(probe: Probe, sample_rate: float, usual_speed: float, seed: int, path: _Path) -> list[Array]:
-    """For each family, speeds × nodes × channels × values. All start at one angle, with no noise, so they subtract."""
-    gearbox, motion = probe.gearbox.model_copy(update={"serial": path.serial}), kinematics(probe.gearbox)
-    simulator, stage = simulator_of(gearbox), motion.stages[motion.gears[path.growth.gear].stage]
-    slowest = min(1, *(motion.gears[gear].order for gear in stage.gears), *(each.order for each in probe.families))
-    states = faults_along(probe.gearbox, path.growth, path.mechanism, usual_speed, path.torque)
-    steps = [
-        simulator.step(each, path.torque, states[LIMIT - 1], float(sample_rate), (each,)).per_sample
-        for each in path.speeds
-    ]
-
-    def lines(faults: Health) -> list[tuple[Array, ...]]:
-        found = []
-        for speed, per_sample in zip(path.speeds, steps, strict=True):
-            duration = 2 * math.pi * (_TURNS / float(slowest) + 3) / speed
-            acquisition = Acquisition(sample_rate=sample_rate, duration=duration, snr=None, wander=0.0)
-            found.append(probe.lines(simulator.record(speed, path.torque, faults, acquisition, seed, per_sample)))
-        return found
-
-    table = {faults: lines(faults) for faults in dict.fromkeys(states)}
-    return [
-        np.stack(
-            [signature(family, np.stack([table[faults][at][index] for faults in states])) for at in range(len(steps))]
-        )
-        for index, family in enumerate(probe.families)
-    ]
+def _physical(gearbox: Gearbox) -> Gearbox:
+    """With each sensor's path, but not what calibration added to match the healthy teeth: damage passes only the path."""
+    fitted = dict.fromkeys(("source", "mesh_lines", "mesh_levels", "floor"))
+    return gearbox.model_copy(update={"sensors": tuple(each.model_copy(update=fitted) for each in gearbox.sensors)})
 
 
 def _most_impacts(

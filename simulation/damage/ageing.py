@@ -40,7 +40,7 @@ def age_unit(
 ) -> History:
     """Run one unit on a repeating duty until it fails or reaches the horizon.
 
-    It draws its constants from `rng`; with None, they are the medians. `mesh_forces` is that of the gearbox's `Simulator`.
+    It draws its constants from `rng`; with None, they are the medians. `mesh_forces` is its `Simulator`'s.
     """
     check_life(gearbox, life)
     life = life.model_copy(update={"damage": tuple(completed(gearbox, growth) for growth in life.damage)})

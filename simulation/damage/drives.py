@@ -76,7 +76,7 @@ def contact_pressure(pair: GearPair, side: int, faults: Health, force: MeshForce
 
 
 def root_drive(flanks: Flanks, side: int, crack: Crack | RimCrack, force: MeshForce, started: bool) -> float:
-    """The peak, as the cracked tooth passes, of K (Pa √m) at the crack; or, before it has started, of the root stress."""
+    """The peak, as the cracked tooth passes, of K (Pa √m) or, before the crack has started, of the root stress."""
     cells = _CELLS if flanks.pair.lead else _PEAK_CELLS
     pair, tooth, window = flanks.pair, crack.tooth[0] - 1, window_of(flanks, cells)
     around = window.cycles

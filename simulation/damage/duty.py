@@ -34,7 +34,7 @@ class Ahead(NamedTuple):
         return np.bincount(self.blocks, cycles * self.spans + np.clip(rest - ends + self.spans, 0.0, self.spans))
 
     def time_to(self, rates: Array, amounts: Array) -> float:
-        """When the first column of `rates` (blocks × columns, per second) adds up to its amount; infinite if none does."""
+        """When the first column of `rates` (blocks × columns, per second) adds up to its amount, if ever."""
         rates = rates[self.blocks]
         sums = (self.spans[:, None] * rates).cumsum(0)
         if not (moving := sums[-1] > 1e-100 * amounts).any():

@@ -52,6 +52,7 @@ class Mechanism:
         waits = not isinstance(growth, WearGrowth) and bool(growth.onset or growth.starts_by_fatigue)
         self.phase, self.state = "waiting" if waits else "growing", np.zeros(len(HEIGHTS) if self.wears else 1)
         self.onset, self.lost, self.fractured = math.inf if waits else 0.0, math.inf, False
+        self._last_size = 0.0
         self.relaxation = self._relaxation() if self.wears else None
 
     def size(self, state: Array) -> float:
@@ -68,7 +69,8 @@ class Mechanism:
 
     def rates(self, state: Array, faults: Health) -> Rates:
         """At this state, among all these faults."""
-        growth, never = self.growth, np.zeros(len(self.cycles), bool)
+        growth: Any = self.growth
+        never = np.zeros(len(self.cycles), bool)
         if self.phase == "lost" or (self.phase == "waiting" and growth.onset):
             timed = np.full_like(self.cycles, 1 / (growth.run_on if self.phase == "lost" else growth.onset))
             return Rates(timed, 0 * timed, never)
@@ -98,7 +100,7 @@ class Mechanism:
         self._last_size = self.size(self.state)
         if self.phase == "waiting":
             self.phase, self.onset = "growing", age
-        elif self.phase == "growing" and getattr(self.growth, "run_on", 0.0):
+        elif self.phase == "growing" and isinstance(self.growth, CrackGrowth) and self.growth.run_on:
             self.phase, self.lost = "lost", age
         else:
             return "failed"
@@ -120,7 +122,7 @@ class Mechanism:
         )
 
     def _relaxation(self) -> Array:
-        """The fastest rate (1/s) at which a worn spot sheds its load. Steps much longer than its inverse would oscillate."""
+        """The fastest rate (1/s) at which a worn spot sheds its load. Much longer steps would oscillate."""
         whole, pair = intact_course(self.pair), self.pair
         stiffness = (
             pair.stage.stiffness_factor / (sum(whole.terms.values()) + whole.usual_hertz - whole.shared)[whole.on_path]

@@ -16,7 +16,7 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.operation import Block
 
 MeshForces = Callable[[float, float, Health, int, float], list[tuple[Array, Array]]]
-"""`Simulator.mesh_forces`: (speed, torque, faults, stage, cycles) to positions and forces for each of the stage's meshes."""
+"""`Simulator.mesh_forces`: (speed, torque, faults, stage, cycles) to positions and forces in each of its meshes."""
 
 _CYCLES = 16
 
@@ -66,7 +66,7 @@ class Running:
         return self._runs[key]
 
 
-def _led_by(watched: ToothFault, faults: Health) -> Health:
+def _led_by(watched: Any, faults: Health) -> Health:
     """The simulator shows the first damaged tooth that it finds. Those of other gears seldom pass at the same time, and
     are left out."""
     place = (watched.gear, watched.planet)

@@ -25,7 +25,7 @@ class GrowthTable:
     """The load-driven term of one mechanism, as `drives[torque, speed, size]`."""
 
     growth: Damage
-    """With its defaults filled in: `growth.uncertain()` are the priors of its constants, `growth.fault(size)` its fault."""
+    """With its defaults filled in: `growth.uncertain()` are its priors, and `growth.fault(size)` its fault."""
     torques: Array
     speeds: Array
     sizes: Array

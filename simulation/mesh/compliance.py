@@ -98,11 +98,10 @@ def hertz_slope(pair: GearPair) -> float:
 def hertz_term(pair: GearPair, rolls: Array, line_load: float) -> Array:
     """Local flattening of both flanks at `line_load` (N/m): what the beams leave out. `rolls` has a row for each gear.
 
-    c = 2/(π E′) ln(1.351² h₁ h₂/a²), where h is the distance from the contact to the centreline along the force, and
+    c = 2/(π E′) ln(1.351² h₁ h₂/a²), where h is half the tooth's thickness at the contact, and
     a² = 8 w ρ/(π E′) is the square of the Hertzian half-width.
     """
     spread = np.full_like(rolls[0], math.pi * plane_modulus(pair) / (8 * line_load))
     for side in (0, 1):
-        x, _, angle = flank_point(pair, side, rolls[side])
-        spread *= STRIP_DEPTH * np.maximum(x, 0.01 * pair.module) / np.cos(angle)
+        spread *= STRIP_DEPTH * np.maximum(flank_point(pair, side, rolls[side])[0], 0.01 * pair.module)
     return hertz_slope(pair) * np.log(spread / curvature_radius(pair, np.clip(rolls[0], *pair.path)))

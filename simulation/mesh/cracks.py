@@ -51,8 +51,9 @@ def root_stress(pair: GearPair, side: int, rolls: Array) -> Array:
 def _root_intensity(depth: Array, thickness: float, slant: float, moment: Array, cos: Array, sin: Array) -> Array:
     """A fit to plane-strain finite elements (16 to 90 teeth, cracks at 30° to 75°, to half the root thickness s):
 
-    K = √(π q) [6 M/s² + (2.24 − 0.82 w) cos a/s − 1.57 sin a/s] exp(0.54 − 2.68 √w − 0.1 sin v + 2.16 w sin v), w = q/s.
-    Deeper, it rises as the ligament to the power −3/2, as for any deep crack in bending.
+    K = √(π q) [6 M/s² + (2.24 − 0.82 w) cos a/s − 1.57 sin a/s] exp(0.54 − 2.68 √w − 0.1 sin v + 2.16 w sin v)
+
+    with w = q/s. Deeper, it rises as the ligament to the power −3/2, as for any deep crack in bending.
     """
     w = np.minimum(depth / thickness, _FITTED_DEPTH)
     stress = 6 * moment / thickness**2 + ((2.24 - 0.82 * w) * cos - 1.57 * sin) / thickness

@@ -35,8 +35,8 @@ def share_load(
     Tooth pair i has the strips from `firsts[i]` to `firsts[i + 1]`, and comes into the window in cycle i; the pairs
     wrap round. A strip has the slices from `strips[s, 0]` to `strips[s, 1]`, and `gaps[s]` and `stiffness[s]` along its
     course. `loads` (levels, cycles, cells) are forces per face width, rising with the level. `constants` are the gap's
-    slope and curvature across the face, the Hertzian slope and the usual load. `moments` (3, cycles, cells) receives the
-    load-weighted means of sliding, arm and place on the face, at the middle of the levels. All is float32.
+    slope and curvature across the face, the Hertzian slope and the usual load. `moments` (3, cycles, cells) receives
+    the load-weighted means of sliding, arm and place on the face, at the middle of the levels. All is float32.
     """
     pairs, window, cells, levels = len(firsts) - 1, slices.shape[1], slices.shape[3], len(loads)
     tilt, crown, hertz, usual = constants[0], constants[1], _TWO * constants[2], constants[3]
@@ -85,7 +85,7 @@ def share_load(
             for cell in range(cells):
                 contacts[index, 0, cell] -= least[cell]
 
-        # Force is convex in approach, so Newton's method converges from any start. Each level starts from the one above.
+        # Force is convex in approach, so Newton's method converges from any start. A level starts from the one above.
         for cell in range(cells):
             approaches[0, cycle, cell] = least[cell]
             approach[cell] = loads[levels - 1, cycle, cell] / stiffest

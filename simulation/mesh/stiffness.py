@@ -24,13 +24,13 @@ _MOST_ROWS = 200_000
 
 @dataclass(frozen=True, eq=False)
 class MeshStiffness:
-    """A mesh under a steady `force` (N), along the transverse line of action. Its teeth have no errors of manufacture."""
+    """A mesh under a steady `force` (N), along the transverse line of action. Its teeth have no random errors."""
 
     force: float
     positions: Array
     """In mesh cycles. Tooth i + 1 enters the theoretical path of contact at i."""
     stiffness: Array
-    """N/m: the force over the approach from first touch. Loaded teeth also touch, by their tips, beyond the theoretical path."""
+    """N/m: the force over the approach from first touch. It includes tip contact beyond the theoretical path."""
     theoretical: Array
     """The same with contact on the theoretical path alone, as is usual in the literature; 0 where there is none."""
     transmission_error: Array
@@ -90,7 +90,7 @@ def mesh_stiffness(
 
 
 def _run(flanks: Flanks) -> tuple[Teeth, int, slice]:
-    """The teeth to solve, the position at which the first of them enters, and the cycles that their ends leave alone."""
+    """The teeth to solve, the position at which the first enters, and the cycles that their ends leave alone."""
     pair = flanks.pair
     local = [(side, fault) for side, fault in flanks.faults if getattr(fault, "tooth", None)]
     if not local:

@@ -1,4 +1,4 @@
-"""What relief, wear, pits and spalls do to a flank. `heights` run from 0 at the foot of the active flank to 1 at its top."""
+"""What relief, wear, pits and spalls do to a flank. `heights` run from 0 to 1 up the active flank."""
 
 import math
 

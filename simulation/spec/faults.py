@@ -156,7 +156,8 @@ class Wear(GearFault):
     tooth: Teeth | None = None
     """Default: every tooth."""
     profile: Profile = ()
-    """`{depths: [...]}`: relative depths at even steps of roll length, from the foot of the working flank to the tip. Default: Archard's law on new teeth."""
+    """`{depths: [...]}`: relative depths at even steps of roll length, from the working flank's foot to the tip.
+    Default: Archard's law on new teeth."""
 
 
 class Eccentricity(GearFault):

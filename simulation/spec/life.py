@@ -42,7 +42,7 @@ class Growth(Spec):
 class WearGrowth(Growth):
     """Archard wear along the flank of every tooth."""
 
-    priors = {"coefficient": Between(1e-18, 5e-16)}
+    priors: ClassVar[dict[str, Uncertain]] = {"coefficient": Between(1e-18, 5e-16)}
     kind: Literal["wear"] = "wear"
     limit: Annotated[float, Quantity("m", "um", high=0.01)]
     """The depth at which it has failed."""
@@ -89,7 +89,7 @@ _Intensity = Annotated[float, Quantity("Pa*m^0.5", "MPa*m^0.5", high=1e12, zero=
 class CrackGrowth(FatigueGrowth):
     """A root crack, or a planet's rim crack, that grows by Paris's law."""
 
-    priors = {
+    priors: ClassVar[dict[str, Uncertain]] = {
         "pivot_growth": Between(1e-8, 3e-7),
         "exponent": Between(2.25, 4.2),
         "threshold": Between(2e6, 9e6),
@@ -114,7 +114,7 @@ class CrackGrowth(FatigueGrowth):
     coefficient: Annotated[float, Quantity("", "", high=1e-3)] | None = None
     """Paris's C, for growth in m per cycle and ΔK in MPa √m. It needs `exponent`."""
     pivot_growth: Annotated[float, Quantity("m", "nm", high=1e-2)] | None = None
-    """In place of C: the growth in one cycle at ΔK = 20 MPa √m, near which the lines of steels cross. Default: 10 to 300 nm."""
+    """In place of C: the growth in one cycle at ΔK = 20 MPa √m, where steels differ least. Default: 10 to 300 nm."""
     exponent: Exponent | None = None
     """Paris's m. Default: 2.25 to 4.2."""
     threshold: _Intensity | None = None
@@ -149,7 +149,7 @@ class CrackGrowth(FatigueGrowth):
 class PittingGrowth(FatigueGrowth):
     """Distributed pitting from contact fatigue. Once started, the area grows in proportion to itself."""
 
-    priors = {
+    priors: ClassVar[dict[str, Uncertain]] = {
         "coefficient": Between(3e-9, 3e-7),
         "exponent": Between(4.0, 9.0),
         "fatigue_limit": Between(500e6, 1650e6),
@@ -158,7 +158,7 @@ class PittingGrowth(FatigueGrowth):
     }
     kind: Literal["pitting"] = "pitting"
     initial: Area | None = None
-    """The pitted share of the flank when it starts. Given alone, it is there from new. Default: a fortieth of the limit."""
+    """The pitted share of the flank when it starts. Given alone, it is there from new. Default: limit/40."""
     limit: Area | None = None
     """The share at which it has failed. Default: 4 %."""
     coefficient: Annotated[float, Quantity("", "", high=1e-2)] | None = None

@@ -14,15 +14,19 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.summaries.loaded import NaturalModes
 
 _HARMONICS = 4
-_STRONG = 0.05  # of a mode's strain energy in the teeth
+_STRONG = 0.2  # of a mode's strain energy in the teeth
 _RPM = 30 / math.pi
 
 
 def tooth_modes(modes: NaturalModes, count: int) -> list[int]:
-    """Those that strain the teeth most, by rising frequency. Modes at nearly one frequency count once."""
+    """Those that strain the teeth most, by rising frequency. Modes that look alike in the plane count once."""
+    rows = [name.endswith((".x", ".y", ".turn")) and not name.startswith("housing") for name in modes.coordinates]
+    seen = (modes.shapes / np.linalg.norm(modes.shapes, axis=1, keepdims=True))[rows]  # the norms are 1/√mass
+    seen /= np.linalg.norm(seen, axis=0) + 1e-12
     chosen: list[int] = []
     for mode in np.argsort(-modes.in_meshes).tolist():
-        if all(abs(modes.frequencies[mode] / modes.frequencies[other] - 1) > 0.05 for other in chosen):
+        apart = np.abs(modes.frequencies[mode] / modes.frequencies[chosen] - 1) > 0.05
+        if (apart & (np.abs(seen[:, mode] @ seen[:, chosen]) < 0.5)).all():
             chosen.append(mode)
     return sorted(chosen[:count])
 
@@ -41,8 +45,8 @@ def draw_mode(axis: Any, modes: NaturalModes, mode: int, wheels: list[Wheel]) ->
         axis.add_patch(Wedge(centre, wheel.radius, *sorted((90, 90 + turn)), width=width, color=colour, alpha=0.45))
         axis.plot([rest.real, moved.real], [rest.imag, moved.imag], color=colour, marker="o", markevery=[1], ms=3)
     frame(axis, wheels, 1.3)
-    title = f"Mode {mode + 1}, {modes.frequencies[mode]:,.0f} Hz: {100 * modes.in_meshes[mode]:.0f} % of its strain in the teeth"
-    axis.set_title(title, loc="left")
+    share = f"{100 * modes.in_meshes[mode]:.0f} % of its strain in the teeth"
+    axis.set_title(f"Mode {mode + 1}, {modes.frequencies[mode]:,.0f} Hz: {share}", loc="left")
 
 
 def draw_energies(axis: Any, modes: NaturalModes) -> None:
@@ -66,8 +70,10 @@ def draw_campbell(axis: Any, gearbox: Gearbox, modes: NaturalModes | None, speed
     top = 1.6 * max(speeds) * _RPM if speeds else ringing / (3 * fastest)
     ceiling = 1.05 * _HARMONICS * fastest * top
     strong = modes.frequencies[modes.in_meshes >= _STRONG] if modes else np.zeros(0)
+    strong = strong[strong < ceiling]
     if modes:
         axis.hlines(modes.frequencies, 0, top, color=GREY, linewidth=0.6, alpha=0.5, label="natural frequency")
+    if len(strong):
         axis.hlines(strong, 0, top, color=RED, linewidth=1.0, label="one that strains the teeth")
     for index, stage in enumerate(stages):
         colour = COLOURS[index % len(COLOURS)]
@@ -82,4 +88,4 @@ def draw_campbell(axis: Any, gearbox: Gearbox, modes: NaturalModes | None, speed
         axis.vlines(np.array(speeds) * _RPM, 0, ceiling, color=GREEN, linewidth=0.8, linestyle="--", label="run at")
     axis.set(xlabel="input speed, rpm", ylabel="frequency, Hz", xlim=(0, top), ylim=(0, ceiling))
     axis.grid(False)
-    axis.legend(loc="upper left", fontsize=7, framealpha=0.9, edgecolor="none")
+    axis.legend(loc="upper left", fontsize=7, framealpha=1, edgecolor="none")

@@ -74,7 +74,7 @@ def _histories(scenario: Scenario) -> list[Any]:
 
 
 def _choose(train: LoadedTrain, states: list[Health], gear: str | None) -> tuple[LoadedMesh, int, Health] | None:
-    """A mesh, the gear's side in it, and its faults: the largest of the first kind listed, one of single teeth if any."""
+    """A mesh, the gear's side in it, and a fault: the largest of the first kind, of single teeth if there is one."""
     places = {
         g.name: (mesh, side) for stage in train.meshes for mesh in stage[::-1] for side, g in enumerate(mesh.pair.gears)
     }
@@ -98,10 +98,14 @@ def _choose(train: LoadedTrain, states: list[Health], gear: str | None) -> tuple
 def _draw_mesh(panel: Any, serial: int, mesh: LoadedMesh, side: int, faults: Health) -> None:
     pair, name = mesh.pair, mesh.pair.gears[side].name
     state = f"with its {faults[0].kind.replace('_', ' ')}" if faults else "sound"
-    teeth.draw_tooth(panel(f"A tooth of {name}"), pair, side, faults)
+    teeth.draw_tooth(axis := panel(f"A tooth of {name}"), pair, side, faults)
+    axis.set_anchor("N")
+    axis.locator_params(nbins=6)
     teeth.draw_stiffness(panel("Compliance of one sound pair, by term"), mesh.stiffness)
     stiffness = mesh_stiffness(pair, mesh.force, faults, points=200)
-    teeth.draw_mesh_stiffness(panel(f"Stiffness of {pair.driver.name}/{pair.driven.name}, {state}"), stiffness)
+    teeth.draw_mesh_stiffness(axis := panel(f"Stiffness of {pair.driver.name}/{pair.driven.name}, {state}"), stiffness)
+    low, high = stiffness.theoretical.min() / 1e6, stiffness.stiffness.max() / 1e6
+    axis.set_ylim(max(0.99 * low - 0.4 * (high - low), 0), 1.01 * high + 0.05 * (high - low))
     teeth.draw_transmission_error(
         panel("Transmission error, with tooth errors"), pair, mesh.force, faults, serial, side
     )

@@ -1,7 +1,8 @@
 """The gear train, seen along its shafts."""
 
 import math
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from geartwin.plots.style import COLOURS, GREY, literal
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.planetary import planet_places
 from geartwin.simulation.mesh.tooth import cut_tooth
+from geartwin.simulation.spec.sensors import Sensor
 from geartwin.summaries.loaded import LoadedTrain
 
 _STAND_IN_MODULE = 2e-3  # m, to draw tooth counts alone
@@ -102,7 +104,6 @@ def frame(axis: Any, wheels: list[Wheel], margin: float) -> None:
 def draw_train(axis: Any, train: LoadedTrain) -> None:
     """Every gear with its true teeth, its name and its sensors."""
     gearbox, wheels = train.gearbox, place_wheels(train)
-    named: set[str] = set()
     for wheel in wheels:
         colour = COLOURS[wheel.stage % len(COLOURS)]
         outline, centre = _outline(wheel, gearbox.stages[wheel.stage]), (wheel.centre.real, wheel.centre.imag)
@@ -115,25 +116,29 @@ def draw_train(axis: Any, train: LoadedTrain) -> None:
         axis.add_patch(Polygon(np.column_stack([outline.real, outline.imag]), zorder=layer, **style))
         if wheel.teeth > 0:
             axis.plot(*centre, "+", color=colour, markersize=6, zorder=50)
-        if wheel.gear not in named:
-            named.add(wheel.gear)
-            _name(axis, wheel, wheels, [sensor.name for sensor in gearbox.accelerometers if sensor.near == wheel.gear])
     for index in range(1, len(gearbox.stages)):
         before, after = ([wheel.centre for wheel in wheels if wheel.stage == stage] for stage in (index - 1, index))
         shaft = np.array([before[1], after[0]])
         axis.plot(shaft.real, shaft.imag, "-.", color=GREY, linewidth=0.7, zorder=40)
-    frame(axis, wheels, 1.2)
+    _name(axis, wheels, gearbox.accelerometers)
+    frame(axis, wheels, 1.1)
 
 
-def _name(axis: Any, wheel: Wheel, wheels: list[Wheel], sensors: list[str]) -> None:
-    """By its axis, or outside it if that place is taken."""
-    others = [other for other in wheels if other.centre == wheel.centre and other is not wheel]
-    outside = any(other.radius < wheel.radius for other in others)
-    place = wheel.centre + 1j * outside * wheel.radius * (1 + (8 if wheel.teeth < 0 else 2) / abs(wheel.teeth))
-    where = {"xy": (place.real, place.imag), "textcoords": "offset points", "ha": "center", "zorder": 60}
-    axis.annotate(literal(f"{wheel.gear}, {abs(wheel.teeth)}"), xytext=(0, 5), fontsize=8, **where)
-    if sensors:
-        text = literal("\n".join(f"▪ {name}" for name in sensors[:4]))
-        axis.annotate(
-            text, xytext=(0, 16 if outside else -6), va="bottom" if outside else "top", fontsize=7, color=GREY, **where
-        )
+def _name(axis: Any, wheels: list[Wheel], sensors: Sequence[Sensor]) -> None:
+    """Above and below by turns, evenly spaced, each with a line to its gear."""
+    named = sorted({wheel.gear: wheel for wheel in wheels[::-1]}.values(), key=lambda w: (w.centre.real, -w.radius))
+    top, bottom = (max(side * w.centre.imag + 1.2 * w.radius for w in wheels) * side for side in (1, -1))
+    left, right = (max(side * w.centre.real + w.radius for w in wheels) * side for side in (-1, 1))
+    for row, height, side in ((named[0::2], top, 1), (named[1::2], bottom, -1)):
+        for place, wheel in enumerate(row):
+            across = left + (right - left) * (place + 0.5) / len(row) if len(row) > 1 else wheel.centre.real
+            end = wheel.centre + side * 1j * wheel.radius * (1 - 4 / wheel.teeth if wheel.teeth < 0 else 0.5)
+            near = [sensor.name for sensor in sensors if sensor.near == wheel.gear]
+            text = f"{wheel.gear}, {abs(wheel.teeth)} teeth" + (f"\nsensor{'s' * (len(near) > 1)} " if near else "")
+            text += textwrap.shorten(", ".join(near), 28, placeholder=" …")
+            axis.plot(
+                [end.real, across], [end.imag, height], color=GREY, lw=0.6, marker="o", ms=2, markevery=[0], zorder=60
+            )
+            where = {"textcoords": "offset points", "ha": "center", "va": "bottom" if side > 0 else "top"}
+            axis.annotate(literal(text), (across, height), (0, 2 * side), fontsize=9 - len(row) // 2, **where)
+    axis.update_datalim([(left, 1.15 * top - 0.15 * bottom), (right, 1.15 * bottom - 0.15 * top)])

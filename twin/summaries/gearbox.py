@@ -1,8 +1,9 @@
 """A gearbox: its orders, its meshes, its natural frequencies, and the values that it leaves to defaults."""
 
 import math
+import textwrap
+from collections import defaultdict
 from collections.abc import Callable
-from itertools import groupby
 from typing import Any
 
 import click
@@ -88,7 +89,7 @@ def _defaults(train: LoadedTrain) -> list[Leaf]:
         leaf
         for leaf in leaves(with_defaults(train.gearbox))
         if (own := given.get(leaf.path)) and (own.value is None or own.key not in own.owner.model_fields_set)
-        if leaf.value and not isinstance(leaf.value, str) and not leaf.path.startswith("sensors")
+        if leaf.value and not isinstance(leaf.value, str) and not leaf.path.startswith(("sensors", "tacho"))
         if leaf.key != "relief_length" or dict(leaf.owner)["tip_relief"]
         if leaf.key not in _OF_INVOLUTES or dict(leaf.owner)["kind"] != "bevel"
     ]  # fmt: skip
@@ -120,8 +121,10 @@ def print_gearbox(train: LoadedTrain, speed: float | None) -> None:
         table = [(leaf.path, leaf.text, median.text) for leaf, median in medians]
         print_table(["key", "given", "taken as"], table, "Ranges, for calibration to fit")
     if defaults := _defaults(train):
-        parts = groupby(defaults, lambda leaf: leaf.path.rpartition(".")[0])
-        lines = [(part, _lines([f"{leaf.key} {leaf.text}" for leaf in own])) for part, own in parts]
+        parts = defaultdict(list)
+        for leaf in defaults:
+            parts[leaf.path.rpartition(".")[0]].append(f"{leaf.key} {leaf.text}")
+        lines = [(part, _lines(texts)) for part, texts in parts.items()]
         print_table(["part", "values"], lines, "Defaults that were filled in")
     for stage in gearbox.stages:
         if not is_sized(stage):
@@ -130,7 +133,8 @@ def print_gearbox(train: LoadedTrain, speed: float | None) -> None:
 
 
 def _lines(texts: list[str]) -> str:
-    return ",\n".join(", ".join(texts[first : first + 3]) for first in range(0, len(texts), 3))
+    """Broken only between them."""
+    return textwrap.fill(", ".join(text.replace(" ", "\xa0") for text in texts), 76).replace("\xa0", " ")
 
 
 def _print_orders(gearbox: Gearbox, summary: dict[str, Any], speed: float | None) -> None:

@@ -51,11 +51,10 @@ def print_manifest(summary: dict[str, Any], recordings: Recordings) -> None:
 def print_file(summary: dict[str, Any]) -> None:
     """Its channels, and a manifest to start from."""
     click.secho(f"Recording file {summary['file']} ({summary['format']}){_span(summary)}", bold=True)
-    rows = [
-        (row["column"], row["name"], row["role"], f"{row['samples']:,}", row["sample_rate"] and f"{row['sample_rate']:,.7g}",
-         row["unit"], row["problem"] or "")
-        for row in summary["channels"]
-    ]  # fmt: skip
+    rows = []
+    for row in summary["channels"]:
+        sizes = f"{row['samples']:,}", row["sample_rate"] and f"{row['sample_rate']:,.7g}"
+        rows.append((row["column"], row["name"], row["role"], *sizes, row["unit"], row["problem"] or ""))
     print_table(["column", "name", "looks like", "samples", "rate, Hz", "unit", ""], rows)
     if summary["problem"]:
         click.echo(f"It cannot be used as it is: {summary['problem']}\n")

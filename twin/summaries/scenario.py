@@ -67,7 +67,7 @@ def print_scenario(scenario: Scenario) -> None:
     if life:
         every, horizon = written(life.record_every, TIME), written(life.horizon, TIME)
         title = f"Lives: {scenario.life_count:,}, recorded every {every}, for at most {horizon}"
-        damage = [(phrase(growth.with_priors()).replace(", ", ",\n  "),) for growth in life.damage]
+        damage = [(phrase(growth.with_priors()).replace(", ", "\n  ").replace(": ", "\n  "),) for growth in life.damage]
         print_table(["damage, with published ranges for the constants left out"], damage, title)
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from geartwin.commands.calibrate import print_calibration
 from geartwin.simulation.spec.units import HOUR
 from geartwin.summaries.scenario import shortened
 from geartwin.terminal import print_table
@@ -51,14 +52,7 @@ def print_twin(twin: "Twin") -> None:
     click.secho(f"Twin of {twin.design.name}", bold=True)
     for task, models in (("diagnosis", twin.diagnosers), ("RUL", twin.prognosers)):
         click.echo(f"Trained for {task} by: {', '.join(models)}." if models else f"Not trained for {task}.")
-    if not (calibration := twin.calibration):
-        click.echo("Not calibrated.\n")
-        return
-    for what, score in (("fitted", calibration.fit), ("held-out", calibration.validation)):
-        if score:
-            click.echo(
-                f"Calibration took the error on the {what} recordings from {score.before_db:.1f} to {score.after_db:.1f} dB."
-            )
-    click.echo("".join(f"{note}\n" for note in calibration.notes))
-    if rows := [(path, estimate.text(), estimate.status) for path, estimate in calibration.parameters.items()]:
-        print_table(["parameter", "estimate", "status"], rows, "Fitted parameters")
+    click.echo("Calibrated:" if twin.calibration else "Not calibrated.")
+    if twin.calibration:
+        print_calibration(twin.calibration)
+    click.echo()
