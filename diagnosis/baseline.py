@@ -60,7 +60,7 @@ def compare(analysis: Analysis, baseline: Sequence[Analysis]) -> Verdict:
     """Changed, if a level is twice the baseline's highest and, given five recordings or more, beyond their scatter."""
     if analysis.doubt:
         return Verdict("not compared", reason=analysis.doubt)
-    peers = [other for other in baseline if _alike(analysis, other)]
+    peers = [other for other in baseline if alike(analysis, other)]
     if not peers:
         return Verdict("not compared", reason="no baseline recording has these channels, this speed and this load")
     findings = sorted(_findings(analysis, peers), key=lambda finding: -finding.rise_db)
@@ -76,7 +76,9 @@ def compare(analysis: Analysis, baseline: Sequence[Analysis]) -> Verdict:
     return Verdict("changed" if findings else "as baseline", next(blamed, None), tuple(findings), len(peers))
 
 
-def _alike(one: Analysis, other: Analysis) -> bool:
+def alike(one: Analysis, other: Analysis) -> bool:
+    """Whether `other` is fit to compare with: of the same channels, at about the same speed and load."""
+
     def close(a: float | None, b: float | None, tolerance: float) -> bool:
         return a is b if a is None or b is None else math.isclose(a, b, rel_tol=tolerance)
 

@@ -1,6 +1,6 @@
 """The RUL of each unit among some recordings. A unit is one task, so a fleet needs no more memory than a unit does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -53,6 +53,16 @@ def fleet_answers(
 
     In a fleet, a unit none of whose recordings can be used gets a status that says so, and the others their answers.
     """
+    ask, units = unit_asker(prognoser, recordings, plans, load_log, each), list(split_units(recordings))
+    one_of_many = partial(_one_of_many, ask, prognoser.name, len(plans))
+    answers = parallel_map(one_of_many, units, workers) if len(units) > 1 else parallel_map(ask, units, 1)
+    return [list(of_a_plan) for of_a_plan in zip(*answers, strict=True)]
+
+
+def unit_asker(
+    prognoser: Prognoser, recordings: Sequence[Recording], plans: Sequence[Any], load_log: Any, each: bool = False
+) -> Callable[[Unit], list[list[Rul]]]:
+    """Checks what holds for all the units. The function that it returns gives one unit's answers for each plan."""
     if not len(recordings):
         raise InputError("An RUL needs a recording, and there is none. Give at least one.")
     logs: dict[str | None, LoadLog] = {}
@@ -66,16 +76,11 @@ def fleet_answers(
         gearbox = prognoser.probe.gearbox
         plans = [None if plan is None else read_plan(plan, gearbox) for plan in plans]
         logs = {} if load_log is None else read_load_logs(load_log, gearbox)
-    units = list(split_units(recordings))
-    if logs and None not in logs and logs.keys().isdisjoint(name for name, _ in units):
+    if logs and None not in logs and logs.keys().isdisjoint(name for name, _ in split_units(recordings)):
         raise InputError(
             f"The load log is of other units, such as {next(iter(logs))}. Give each recording its unit_id."
         )
-    jobs = ((name, own, logs.get(name, logs.get(None))) for name, own in units)
-    answers = parallel_map(
-        partial(_answers, prognoser, plans, each, len(units) > 1), jobs, workers if len(units) > 1 else 1
-    )
-    return [list(of_a_plan) for of_a_plan in zip(*answers, strict=True)]
+    return partial(_answers, prognoser, plans, logs, each)
 
 
 def split_units(recordings: Sequence[Recording]) -> Iterator[Unit]:
@@ -96,18 +101,19 @@ def split_units(recordings: Sequence[Recording]) -> Iterator[Unit]:
             yield name, recordings[own] if isinstance(recordings, DataSet) else [recordings[index] for index in own]
 
 
-def _answers(prognoser: Any, plans: Sequence[Any], each: bool, of_many: bool, job: Any) -> list[list[Rul]]:
-    name, recordings, log = job
+def _answers(prognoser: Any, plans: Sequence[Any], logs: dict[Any, LoadLog], each: bool, unit: Unit) -> list[list[Rul]]:
+    name, recordings = unit
+    log = logs.get(name, logs.get(None))
+    if not isinstance(prognoser, TwinFilter):
+        return [list(prognoser.ruls(recordings)) if each else [prognoser.rul(recordings)]]
+    if each:
+        return [list(prognoser.ruls(recordings, plan, log)) for plan in plans]
+    monitor = prognoser.follow(recordings, log)
+    return [[monitor.rul(plan)] for plan in plans]
+
+
+def _one_of_many(ask: Callable[[Unit], list[list[Rul]]], model: str, plans: int, unit: Unit) -> list[list[Rul]]:
     try:
-        if not isinstance(prognoser, TwinFilter):
-            answers = [list(prognoser.ruls(recordings)) if each else [prognoser.rul(recordings)]]
-        elif each:
-            answers = [list(prognoser.ruls(recordings, plan, log)) for plan in plans]
-        else:
-            monitor = prognoser.follow(recordings, log)
-            answers = [[monitor.rul(plan)] for plan in plans]
+        return [[replace(answer, trends=()) for answer in own] for own in ask(unit)]
     except InputError as error:
-        if not of_many:
-            raise
-        answers = [[Rul("unusable", 0.0, model=prognoser.name, notes=(str(error),), unit_id=name)]] * len(plans)
-    return [[replace(answer, trends=()) for answer in own] for own in answers] if of_many else answers
+        return [[Rul("unusable", 0.0, model=model, notes=(str(error),), unit_id=unit[0])]] * plans

@@ -39,10 +39,10 @@ class Question:
 
     def cells(self, answer: Rul) -> dict[str, str | None]:
         """What was asked, under its heading."""
-        cells = {f"stop within, at {100 * self.risk:g} % risk": _time(answer, self.risk)}
+        cells = {f"stop within, at {100 * self.risk:g} % risk": time_text(answer, self.risk)}
         if self.duration is not None:
             chance = answer.survival(self.duration)
-            cells[f"chance of lasting {answer.text(self.duration)}"] = None if chance is None else _share(chance)
+            cells[f"chance of lasting {answer.text(self.duration)}"] = None if chance is None else chance_text(chance)
         return cells
 
 
@@ -74,7 +74,7 @@ def _describe(answer: Rul, question: Question) -> None:
         lines += [f"{heading.capitalize()}: {text}." for heading, text in question.cells(answer).items() if text]
         lines += [f"This is for running on {how}." for how in [answer.details.get("running")] if how]
     for damage in answer.damage:
-        ends = f"; the chance that it ends the life is {_share(damage.first)}" if len(answer.damage) > 1 else ""
+        ends = f"; the chance that it ends the life is {chance_text(damage.first)}" if len(answer.damage) > 1 else ""
         lines.append(f"Damage now: {damage}{ends}.")
     click.echo("\n".join([*lines, *[f"Model: {answer.model}."] * bool(answer.model), *answer.notes]))
 
@@ -83,7 +83,7 @@ def _tabulate(rows: list[tuple[str, list[Rul]]], question: Question) -> None:
     table = []
     for plan, own in rows:
         for answer in own:
-            low, median, high = (_time(answer, share) for share in BAND)
+            low, median, high = (time_text(answer, share) for share in BAND)
             worst = max(answer.damage, key=lambda each: (each.first, each.sizes[1] / each.limit), default=None)
             age = None if answer.status == "unusable" else answer.text(answer.age)
             cells = {"plan": plan or None, "unit": answer.unit_id, "status": answer.status, "age": age}
@@ -114,13 +114,14 @@ def _draw(rows: list[tuple[str, list[Rul]]], question: Question, each: bool, pat
         save(plot_rul_over_time(rows[0][1]) if each else rows[0][1][0].plot(), path)
 
 
-def _time(answer: Rul, probability: float) -> str | None:
+def time_text(answer: Rul, probability: float) -> str | None:
+    """The time within which it fails with this probability, if there is an estimate."""
     if answer.remaining is None:
         return None
     time = answer.quantile(probability)
     return f"over {answer.text(answer.remaining.horizon)}" if time is None else answer.text(time)
 
 
-def _share(chance: float) -> str:
+def chance_text(chance: float) -> str:
     """No sample of particles can vouch for certainty."""
     return "over 99 %" if chance > 0.99 else "under 1 %" if chance < 0.01 else f"{100 * chance:.0f} %"

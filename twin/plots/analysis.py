@@ -32,17 +32,7 @@ def plot_analysis(analysis: Analysis, channel: str | None = None) -> Figure:
     speed = f" at {analysis.speed_rpm:.1f} rpm" if analysis.speed_rpm else ""
     picture.suptitle(literal(f"{analysis.name}: {channel}{speed}"), x=0.01, ha="left", weight="bold")
 
-    top = 4.4 * max(float(stage.mesh_order) for stage in motion.stages)
-    _draw(orders, analysis.spectrum, index, [line for line in analysis.lines if line.channel == channel], top)
-    orders.set(ylabel="amplitude, m/s²", yscale="log")
-    orders.set_ylim(orders.get_ylim()[1] * 1e-4, orders.get_ylim()[1] * 6)
-    orders.set_title("Order spectrum", loc="left")
-    top = 2.4 * max([*(defect.order for defect in bearing_defects(analysis.gearbox)), 4 * float(max(names))])
-    _draw(
-        envelope, analysis.envelope, index, [line for line in analysis.envelope_lines if line.channel == channel], top
-    )
-    envelope.set(ylabel="share of the mean", ylim=(0, 1.4 * envelope.get_ylim()[1]))
-    envelope.set_title("Spectrum of the squared envelope", loc="left")
+    draw_spectra(orders, envelope, analysis, channel)
 
     cepstrum = analysis.cepstrum
     shown = (cepstrum.turns > 0.3 / max(names)) & (cepstrum.turns < 2.3 / min(names))
@@ -63,6 +53,23 @@ def plot_analysis(analysis: Analysis, channel: str | None = None) -> Figure:
         axis.set_title(literal(f"{name}: {average.turns:.0f} turns, FM4 {fm4:.2f}"), loc="left")
         axis.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2, frameon=False, fontsize=8)
     return picture
+
+
+def draw_spectra(orders: Any, envelope: Any, analysis: Analysis, channel: str) -> None:
+    """A channel's order spectrum and envelope spectrum on these two axes, with their lines named."""
+    index, motion = analysis.channels.index(channel), kinematics(analysis.gearbox)
+    names = shaft_names(motion)
+    top = 4.4 * max(float(stage.mesh_order) for stage in motion.stages)
+    _draw(orders, analysis.spectrum, index, [line for line in analysis.lines if line.channel == channel], top)
+    orders.set(ylabel="amplitude, m/s²", yscale="log")
+    orders.set_ylim(orders.get_ylim()[1] * 1e-4, orders.get_ylim()[1] * 6)
+    orders.set_title("Order spectrum", loc="left")
+    top = 2.4 * max([*(defect.order for defect in bearing_defects(analysis.gearbox)), 4 * float(max(names))])
+    _draw(
+        envelope, analysis.envelope, index, [line for line in analysis.envelope_lines if line.channel == channel], top
+    )
+    envelope.set(ylabel="share of the mean", ylim=(0, 1.4 * envelope.get_ylim()[1]))
+    envelope.set_title("Spectrum of the squared envelope", loc="left")
 
 
 def _draw(axis: Any, spectrum: Spectrum, index: int, lines: Iterable[Line], top: float) -> None:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from geartwin.plots.style import BLUE, GREY, ORANGE, RED, figure, literal
-from geartwin.prognosis.rul import BAND, Rul, Trend
+from geartwin.prognosis.rul import BAND, Distribution, Rul, Trend
 from geartwin.simulation.spec.units import HOUR
 
 _MOST_BARS = 40
@@ -21,13 +21,10 @@ def plot_rul(rul: Rul) -> Figure:
     picture, axes = figure(max(len(rul.trends) + bool(remaining), 1), sharex=True)
     unit, label = _time_axis(rul)
     for axis, trend in zip(axes.flat, rul.trends, strict=False):
-        _draw_trend(axis, trend, unit)
+        draw_trend(axis, trend, unit)
     bottom = axes.flat[-1]
     if remaining:
-        ages = (rul.age + np.append(0, remaining.times)) / unit
-        bottom.plot(ages, np.append(0, remaining.probabilities), color=ORANGE)
-        bottom.set(ylabel="chance of having failed", ylim=(0, 1.02))
-        bottom.yaxis.set_major_formatter(PercentFormatter(1))
+        draw_chance(bottom, rul.age, remaining, unit)
         first = min((trend.ages[0] for trend in rul.trends if len(trend.ages)), default=rul.age)
         last = rul.age + remaining.outlook
         if last > first:
@@ -85,7 +82,15 @@ def _time_axis(rul: Rul) -> tuple[float, str]:
     return (HOUR, ", h") if rul.in_seconds else (1.0, "")
 
 
-def _draw_trend(axis: Axes, trend: Trend, unit: float) -> None:
+def draw_chance(axis: Axes, age: float, remaining: Distribution, unit: float) -> None:
+    """The chance of having failed, against time in `unit`, which is `age` now."""
+    axis.plot((age + np.append(0, remaining.times)) / unit, np.append(0, remaining.probabilities), color=ORANGE)
+    axis.set(ylabel="chance of having failed", ylim=(0, 1.02))
+    axis.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def draw_trend(axis: Axes, trend: Trend, unit: float) -> None:
+    """Its history, threshold and forecast, against age in `unit`."""
     axis.plot(trend.ages / unit, trend.values, ".-", color=BLUE, markersize=4, linewidth=0.7, label="so far")
     if trend.band is not None:
         axis.fill_between(trend.ages / unit, trend.band[0], trend.band[-1], color=BLUE, alpha=0.2, linewidth=0)
