@@ -81,17 +81,10 @@ def evaluate(
             training = replace(base, measured=measured.healthy() if healthy_only else measured, seed=seed)
             trials.append(_Trial(_without_cases_of(tested, training) if split == "fault" else training, tested))
 
-    results, refusals = {}, {}
-    for method in methods:
-        answers: list[_Answers] = []
-        try:
-            for answer in _run_all(trials, method, (settings or {}).get(method, {}), workers, clock):
-                answers.append(answer)
-                progress(method, len(answers), len(trials))
-        except InputError as error:
-            refusals[method] = str(error)
-        else:
-            results[method] = _result(trials, answers, everything)
+    answers, refusals = _run_all(
+        {name: (settings or {}).get(name, {}) for name in methods}, trials, workers, progress, clock
+    )
+    results = {name: _result(trials, answers[name], everything) for name in methods if name not in refusals}
     if not results:
         raise InputError("\n".join(f"{method}: {reason}" for method, reason in refusals.items()))
     tested_truths = [truth for trial in trials if trial.training.seed == seeds[0] for truth in trial.tested.truths]
@@ -134,22 +127,44 @@ def _without_cases_of(tested: Examples, training: Training) -> Training:
 
 
 def _run_all(
-    trials: list[_Trial], method: str, settings: Mapping[str, Any], workers: Workers, clock: Callable[[], float]
-) -> Iterator[_Answers]:
-    """A cluster shares out the trials. Local threads share each trial's work, so that its times are its own."""
+    settings: Mapping[str, Mapping[str, Any]],
+    trials: list[_Trial],
+    workers: Workers,
+    progress: Progress,
+    clock: Callable[[], float],
+) -> tuple[dict[str, list[_Answers]], dict[str, str]]:
+    """Each method's answers to the trials, and why any could not give them.
+
+    A cluster shares out all methods' trials. Local threads share each trial's work, so that its times are its own.
+    """
+    answers: dict[str, list[_Answers]] = {method: [] for method in settings}
+    refusals: dict[str, str] = {}
+    jobs = ((method, trial) for method in settings for trial in trials if method not in refusals)
     if workers is None or isinstance(workers, int):
-        return map(partial(_run, method, settings, workers, clock), trials)
-    return parallel_map(partial(_run, method, settings, 1, clock), trials, workers)
+        outcomes: Iterator[tuple[str, _Answers | str]] = map(partial(_run, settings, workers, clock), jobs)
+    else:
+        outcomes = parallel_map(partial(_run, settings, 1, clock), jobs, workers)
+    for method, outcome in outcomes:
+        if isinstance(outcome, str):
+            refusals.setdefault(method, outcome)
+        else:
+            answers[method].append(outcome)
+        progress(method, len(trials) if method in refusals else len(answers[method]), len(trials))
+    return answers, refusals
 
 
 def _run(
-    method: str, settings: Mapping[str, Any], workers: Workers, clock: Callable[[], float], trial: _Trial
-) -> _Answers:
-    start = clock()
-    model = model_type(method).train(replace(trial.training, workers=workers), **settings)
-    trained = clock()
-    diagnoses = model.diagnose_all(trial.tested.recordings, workers)
-    return _Answers(diagnoses, trained - start, clock() - trained)
+    settings: Mapping[str, Mapping[str, Any]], workers: Workers, clock: Callable[[], float], job: tuple[str, _Trial]
+) -> tuple[str, _Answers | str]:
+    """The method, with its answers or its refusal."""
+    (method, trial), start = job, clock()
+    try:
+        model = model_type(method).train(replace(trial.training, workers=workers), **settings[method])
+        trained = clock()
+        diagnoses = model.diagnose_all(trial.tested.recordings, workers)
+    except InputError as error:
+        return method, str(error)
+    return method, _Answers(diagnoses, trained - start, clock() - trained)
 
 
 def _result(trials: list[_Trial], answers: list[_Answers], everything: Examples) -> MethodResult:

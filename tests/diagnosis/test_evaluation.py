@@ -136,6 +136,8 @@ def files(tmp_path_factory):
         entries.append({"file": f"{index}.npy", "speed": f"{made.speed} rad/s", "label": label})
     top = {"sample_rate": f"{RATE} Hz", "unit": "m/s^2", "channels": {"a": 1, "b": 2}}
     (folder / "all.yaml").write_text(json.dumps(top | {"recordings": entries}))
+    for name, part in (("early", entries[::3] + entries[1::3]), ("late", entries[2::3])):
+        (folder / f"{name}.yaml").write_text(json.dumps(top | {"recordings": part}))
     (folder / "bare.yaml").write_text(json.dumps(top | {"recordings": [{"file": "0.npy"}]}))
     (folder / "rig.yaml").write_text(GEARBOX.model_dump_json(include={"stages"}, exclude_defaults=True))
     return folder
@@ -160,8 +162,27 @@ def test_command(run, files):
         (["all.yaml", "-m", "rms-kurtosis", "--false-alarm-rate", "5"], "between 0 and 1"),
         (["bare.yaml", "-m", "rms-kurtosis"], "0.npy has no label"),
         ([], "recordings are missing"),
+        (["all.yaml", "-m", "mmgar", "--plot", "scores.txt"], "not the name of a picture"),
     ],
 )
 def test_command_refuses(run, files, monkeypatch, arguments, message):
     monkeypatch.chdir(files)
     assert message in run("evaluate", "rig.yaml", *arguments, code=2).stderr
+
+
+@pytest.mark.parametrize("option", ["--test", "--synthetic"])
+@pytest.mark.parametrize("victim", ["rig.yaml", "early.yaml", "late.yaml", "0.npy", "2.npy"])
+def test_the_picture_never_replaces_an_input(run, files, tmp_path, option, victim):
+    (picture := tmp_path / "scores.png").symlink_to(files / victim)
+    arguments = files / "rig.yaml", files / "early.yaml", option, files / "late.yaml", "-m", "rms-kurtosis"
+    assert "one of the inputs" in run("evaluate", *arguments, "--plot", picture, code=2).stderr
+
+
+def test_reading_options_serve_the_test_table_too(run, files):
+    for name, rows in (("early", range(0, 36, 3)), ("late", range(2, 36, 3))):
+        lines = [f"{row}.npy,{DATA.truths[row].kind}" for row in rows]
+        (files / f"{name}.csv").write_text("\n".join(["file,case", *lines]))
+    reading = "--sample-rate", RATE, "--unit", "m/s^2", "--speed", "20 Hz", "--channel", "a=1", "--channel", "b=2"
+    tables = files / "early.csv", "--test", files / "late.csv"
+    result = run("evaluate", files / "rig.yaml", *tables, *reading, "-m", "rms-kurtosis", "--json")
+    assert (result["recordings"], result["methods"]["rms-kurtosis"]["case"]) == (12, 1)

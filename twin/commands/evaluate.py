@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
-from geartwin.inputs import optional_recordings_argument
+from geartwin.inputs import optional_recordings_argument, reading_keys
 from geartwin.terminal import (
     FILE,
     json_option,
@@ -54,6 +54,8 @@ if TYPE_CHECKING:
 def command(
     gearbox: Path,
     recordings: "Sequence[Recording] | None",
+    test: Path | None,
+    synthetic: tuple[Path, ...],
     plot: Path | None,
     as_json: bool,
     workers: int | None,
@@ -67,7 +69,17 @@ def command(
     GEARBOX is a gearbox, a scenario, a twin or a data set. A data set needs no MANIFEST: it is its own.
     """
     from geartwin.evaluation import evaluate
+    from geartwin.recordings import check_not_input, read_recordings
 
+    tested = read_recordings(test, **_keys_for(test)) if test else None
+    borrowed = [read_recordings(path, **_keys_for(path)) for path in synthetic]
+    if plot:
+        from geartwin.plots.style import check_picture, save
+
+        for source in (tested or (), *borrowed):
+            check_not_input(plot, source, gearbox, *filter(None, [test, *synthetic]))
+        check_picture(plot)
+    design |= {"test": tested, "synthetic": borrowed}
     with workers_from(workers, scheduler) as pool, progress_bars() as progress:
         first = seed or 0
         comparison = evaluate(
@@ -80,6 +92,12 @@ def command(
         for method, reason in comparison.refusals.items():
             click.echo(f"{method} is left out: {reason}")
     if plot:
-        from geartwin.plots.style import save
-
         save(comparison.plot(), plot)
+
+
+def _keys_for(path: Path) -> dict[str, Any]:
+    """The reading options serve further tables and recording files too. YAML and data sets describe themselves."""
+    from geartwin.descriptions import YAML_SUFFIXES
+    from geartwin.store.container import stored_kind
+
+    return {} if path.suffix.lower() in YAML_SUFFIXES or stored_kind(path) else reading_keys()
