@@ -16,7 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	rm -rf build/tree/geartwin && mkdir -p build/tree && cp -Rp twin build/tree/geartwin && cp -Rp $(LAYERS) build/tree/geartwin
 	cd build/tree && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p geartwin
-	cd build/tree && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/tree && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,9 +1,10 @@
 """What twins and data sets share: an HDF5 file that says what it is, and trees of plain values inside it."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import h5py
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.store.atomic import check_output
@@ -26,7 +28,32 @@ HDF5_VERSIONS = ("v108", "v108")
 def write_header(file: h5py.File, kind: str, gearbox: Gearbox) -> None:
     """Mark a file as a twin or a data set of this gearbox."""
     file.attrs.update(format=f"geartwin {kind}", format_version=FORMAT_VERSIONS[kind], written_by=version("geartwin"))
-    file["gearbox"] = gearbox.model_dump_json()
+    write_text(file, "gearbox", gearbox.model_dump_json())
+
+
+def write_text(group: h5py.Group, name: str, text: str | list[str]) -> None:
+    """One text or a column of them."""
+    group[name] = text
+    seal(group[name], np.array(text, object))
+
+
+def seal(dataset: h5py.Dataset, added: Array) -> None:
+    """Extend a checksum over text, for which HDF5 keeps none: one changed digit would go unnoticed."""
+    dataset.attrs["crc32"] = _checksum(added, dataset.attrs.get("crc32", 0))
+
+
+def _checksum(texts: Array, start: int = 0) -> int:
+    return reduce(lambda total, text: zlib.crc32(text.encode(), total), texts.flat, int(start))
+
+
+def read_values(dataset: h5py.Dataset) -> Any:
+    """All of a dataset, checked against its checksum. Text comes as `str`."""
+    if not h5py.check_string_dtype(dataset.dtype):
+        return dataset[()]
+    text = dataset.asstr()[()]
+    if _checksum(np.array(text, object)) != dataset.attrs["crc32"]:
+        raise OSError(f"{dataset.name} fails its checksum")
+    return text
 
 
 def stored_kind(path: Path) -> str | None:
@@ -68,7 +95,7 @@ def check_replaceable(path: Path, kind: str) -> None:
 def read_stored_gearbox(path: Path) -> Gearbox:
     """The gearbox of a twin or a data set."""
     with open_stored(path) as file:
-        return Gearbox.model_validate_json(file["gearbox"][()])
+        return Gearbox.model_validate_json(read_values(file["gearbox"]))
 
 
 @contextmanager
@@ -95,12 +122,13 @@ def write_tree(group: h5py.Group, kind: Any, value: Any) -> None:
         group.create_dataset(name, data=leaf, fletcher32=leaf.ndim > 0 and leaf.size > 0)
         return {"$array": name}
 
-    group["tree"] = json.dumps(_adapter(kind).dump_python((value,))[0], default=outside_json)
+    write_text(group, "tree", json.dumps(_adapter(kind).dump_python((value,))[0], default=outside_json))
 
 
 def read_tree(group: h5py.Group, kind: Any) -> Any:
     """What `write_tree` stored."""
-    tree = json.loads(
-        group["tree"][()], object_hook=lambda node: np.asarray(group[node["$array"]]) if "$array" in node else node
-    )
-    return _adapter(kind).validate_python((tree,))[0]
+
+    def with_arrays(node: dict[str, Any]) -> Any:
+        return np.asarray(group[node["$array"]]) if "$array" in node else node
+
+    return _adapter(kind).validate_python((json.loads(read_values(group["tree"]), object_hook=with_arrays),))[0]

@@ -18,15 +18,11 @@ from geartwin.simulation.spec.faults import Health
 from geartwin.simulation.spec.gearbox import Gearbox, NamedLoad
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.simulation.truth import Truth
-from geartwin.store.container import damage_explained, open_stored
+from geartwin.store.container import damage_explained, open_stored, read_values
 from geartwin.truth_table import truth_table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-def _read(column: h5py.Dataset) -> Array:
-    return column.asstr()[:] if h5py.check_string_dtype(column.dtype) else column[:]
 
 
 class _File:
@@ -34,8 +30,8 @@ class _File:
 
     def __init__(self, path: Path) -> None:
         with open_stored(path, "data set") as file:
-            self.path, self.gearbox = path, Gearbox.model_validate_json(file["gearbox"][()])
-            self.channels, self.sample_rate = tuple(_read(file["channels"])), float(file.attrs["sample_rate"])
+            self.path, self.gearbox = path, Gearbox.model_validate_json(read_values(file["gearbox"]))
+            self.channels, self.sample_rate = tuple(read_values(file["channels"])), float(file.attrs["sample_rate"])
             self.store = "features" if "features" in file else "signals"
             self.file = h5py.File(path)
             self.values, self.tacho = self.file[self.store], self.file["tacho_times"]
@@ -45,9 +41,9 @@ class _File:
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, (self.path.resolve(), self.path.stat().st_mtime_ns)
 
-    def _column(self, name: str) -> Array:
+    def _column(self, name: str) -> Any:
         with damage_explained(self.path):
-            return _read(self.file[name])
+            return read_values(self.file[name])
 
     def group(self, name: str) -> dict[str, Array]:
         members = self.file.get(name, {}).items()
@@ -109,7 +105,7 @@ class DataSet(Sequence[Recording]):
     def scenario(self) -> Scenario:
         """With its seed: simulating it gives this data again."""
         with damage_explained(self._file.path):
-            return Scenario.model_validate_json(self._file.file["scenario"][()])
+            return Scenario.model_validate_json(self._file.column("scenario"))
 
     def __len__(self) -> int:
         return len(self._rows)

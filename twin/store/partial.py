@@ -25,7 +25,7 @@ from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.store.atomic import publish, whole_file
 from geartwin.store.chunk import COLUMNS, VALUE, Chunk, Target, drawn_paths
-from geartwin.store.container import HDF5_VERSIONS, write_header
+from geartwin.store.container import HDF5_VERSIONS, seal, write_header, write_text
 
 _CHUNKS_AT_ONCE = 256
 
@@ -121,10 +121,10 @@ class PartialDataSet:
                 _append(file, f"lives/{key}", np.array([getattr(unit, key) for unit in lives]))
             for key in lives[0].drawn if lives else ():
                 _append(file, f"lives/drawn/{key}", np.array([unit.drawn[key] for unit in lives]))
-            file["scenario"] = scenario.model_dump_json()
-            file["channels"] = [sensor.name for sensor in scenario.gearbox.accelerometers]
+            write_text(file, "scenario", scenario.model_dump_json())
+            write_text(file, "channels", [sensor.name for sensor in scenario.gearbox.accelerometers])
             if feature_names:
-                file["feature_names"] = feature_names
+                write_text(file, "feature_names", feature_names)
             file.attrs.update(seed=scenario.seed, sample_rate=scenario.recording.sample_rate)
             file.attrs["fingerprint"] = fingerprint(scenario)
             file.flush()  # the mark that makes it a data set comes last
@@ -133,14 +133,18 @@ class PartialDataSet:
 
 
 def _append(file: h5py.File, name: str, values: Array) -> None:
-    text = values.dtype.kind in "SU"
-    values = values.astype(object if text else np.int8 if values.dtype == bool else values.dtype)
+    if text := values.dtype.kind in "SU":
+        values = (np.char.decode(values) if values.dtype.kind == "S" else values).astype(object)
+    elif values.dtype == bool:
+        values = values.astype(np.int8)
     if name not in file:
         kind, size = h5py.string_dtype() if text else values.dtype, min(max(len(values), 1), 16_384)
         file.create_dataset(name, (0,), kind, maxshape=(None,), chunks=(size,), fletcher32=not text)
     column = file[name]
     column.resize((len(column) + len(values),))
     column[len(column) - len(values) :] = values
+    if text:
+        seal(column, values)
 
 
 @contextmanager
