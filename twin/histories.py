@@ -1,5 +1,6 @@
 """Histories of a health index from tables, and their RUL."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,11 +12,12 @@ from geartwin.prognosis.choice import history_rul
 from geartwin.prognosis.history import History
 from geartwin.prognosis.rul import Rul
 from geartwin.readers.channel import name_and_unit
-from geartwin.readers.table import read_table, to_number
+from geartwin.readers.table import read_rows, read_table, to_number
 from geartwin.simulation.errors import InputError, suggest
+from geartwin.simulation.spec.quantities import plain_text
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Index
 
 
 @dataclass(frozen=True)
@@ -93,12 +95,12 @@ def _read(path: Path, columns: Columns, units_required: bool = False) -> _Table:
     time, value = (_heading(path, table, role, getattr(columns, role)) for role in ("time", "value"))
     has_units = units_required or columns.unit != Columns.unit or _matches(table, columns.unit)
     unit = _heading(path, table, "unit", columns.unit) if has_units else None
-    for heading in (time, value):
-        _check_numbers(path, table, heading)
+    _check_numbers(path, table, time, "operating time since new")
+    _check_numbers(path, table, value, "reading")
     table = table[table[value].notna()]
     if table.empty:
         raise InputError(f'{path} has no readings in "{value}". Add some.')
-    names = table[unit].map(_unit_name) if unit else None
+    names = _unit_names(path, unit, table) if unit else None
     _refuse(path, table.index[table[time].isna()], f'"{time}" is empty. Fill it in, or remove the row.')
     _refuse(path, table.index[table[time] < 0], f'"{time}" is negative. Count from 0, when the unit was new.')
     if names is not None:
@@ -122,12 +124,15 @@ def _heading(path: Path, table: "DataFrame", role: str, name: str) -> str:
     return found[0]
 
 
-def _check_numbers(path: Path, table: "DataFrame", heading: str) -> None:
+def _check_numbers(path: Path, table: "DataFrame", heading: str, meaning: str) -> None:
     cells = table[heading]
     if cells.dtype != float:
         texts = ([line for line, cell in cells.items() if to_number(cell, mark) is None] for mark in ".,")
         line = min(texts, key=lambda lines: len(lines) or len(cells) + 1)[0]
-        raise InputError(f'{path}:{line}: "{heading}" is "{cells[line]}", which is not a number. Write it as one.')
+        raise InputError(
+            f'{path}:{line}: "{heading}" is "{cells[line]}". '
+            f"Write the {meaning} as a plain number, without a unit or thousands marks."
+        )
     _refuse(path, table.index[np.isinf(cells)], f'"{heading}" is infinite. Mend it, or remove the row.')
 
 
@@ -136,7 +141,12 @@ def _refuse(path: Path, lines: Sequence[int], message: str) -> None:
         raise InputError(f"{path}:{lines[0]}: {message}")
 
 
-def _unit_name(cell: str | float) -> str:
-    """A column of numbers is read as floats, so 7, 07 and 7.0 must name one unit."""
-    number = cell if isinstance(cell, float) else to_number(cell, ".")
-    return str(cell).strip() if number is None else "" if np.isnan(number) else f"{number:.17g}"
+def _unit_names(path: Path, heading: str, table: "DataFrame") -> "Index":
+    """From the cells as they were written: read as numbers, 1.1 and 1.10 would be one unit."""
+    _, rows = read_rows(path)
+    return table.index.map(lambda line: _unit_name(rows[line][heading]))
+
+
+def _unit_name(cell: str) -> str:
+    """Spreadsheets turn 07 into 7 and 7.0, so those name one unit."""
+    return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", plain_text(str(cell)).strip())

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geartwin.histories import table_rul
+from geartwin.histories import read_histories, table_rul
 
 
 def write(path, header, rows):
@@ -45,6 +45,15 @@ def test_later_readings_never_change_an_earlier_rul(tables, at, later):
     assert table_rul(longer, 10, tables[1], at=at).to_json() == then.to_json()
 
 
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [(("1.1", "1.10", "1.2"), ["1.1", "1.10", "1.2"]), (("7", "07", "7.0"), ["7"]), (("EU", "NA", "NA"), ["EU", "NA"])],
+)
+def test_names_of_units_are_not_read_as_numbers(tmp_path, cells, names):
+    table = write(tmp_path / "t.csv", "unit,time,value", [(cell, time, 1.5) for time, cell in enumerate(cells)])
+    assert [unit.unit_id for unit in read_histories(table)] == names
+
+
 def test_a_falling_index_and_a_plot(run, tmp_path):
     table = write(tmp_path / "t.csv", "Hours (h),Thickness", [(time, 20 - value) for time, value in rows_of(0.1, 60)])
     columns = "--time-column", "hours", "--value-column", "thickness"
@@ -60,6 +69,8 @@ def test_a_falling_index_and_a_plot(run, tmp_path):
     [
         ("hours,value\n0,1\n1,2", (), "--time-column"),
         ("time,value\n0,1\n1,2\n2,oops\n3,4", (), 't.csv:4: "value" is "oops"'),
+        ('time,value\n0,1.5\n500,2.5\n"1,000",3.5', (), "thousands marks"),
+        ("time,value\n2024-01-05,1\n2024-02-05,2", (), "operating time since new"),
         ("time,value\n-1,1\n1,2", (), "t.csv:2"),
         ("unit,time,value\na,0,1\nb,0,2", (), "holds 2 units"),
         ("time,value\n0,1\n1,2", ("--model", "gamma"), "not a model"),
