@@ -1,4 +1,4 @@
-"""Campaigns at fleet scale: memory, linear time, threads, Dask, and start-up. It writes 4 GB to the temporary folder."""
+"""Campaigns at fleet scale: memory, linear time, threads, Dask, and start-up. It needs 4 GB of temporary disk."""
 
 import subprocess
 import sys
@@ -58,7 +58,10 @@ def parallel(folder):
         return seconds(lambda: gt.simulate(whole, folder / "data.h5", workers=workers))
 
     apart, threads = min(processes() for _ in range(3)), min(run(2) for _ in range(3))
-    with LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local, Client(local) as client:
+    with (
+        LocalCluster(2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local,
+        Client(local) as client,
+    ):
         run(client)
         before = time.process_time()
         cluster = min(run(client) for _ in range(3))
@@ -76,7 +79,12 @@ def start_up(folder):
     rows = []
     for work, command, imports, target in (
         ("--help", ["--help"], "click", 4),
-        ("a small simulate", ["simulate", scenario(folder, 8, 1), "-o", folder / "data.h5"], "numba, scipy.signal, h5py", 2),
+        (
+            "a small simulate",
+            ["simulate", scenario(folder, 8, 1), "-o", folder / "data.h5"],
+            "numba, scipy.signal, h5py",
+            2,
+        ),
     ):
         ours, bare = best(*GEARTWIN, *command), best(sys.executable, "-c", f"import {imports}")
         rows.append((work, ours, f"import {imports}", bare, ours / bare, target))

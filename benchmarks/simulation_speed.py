@@ -13,6 +13,7 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 from checks_dynamics import SPEED, TORQUE, planetary, rig
 from timing import best_seconds, print_ratios
 
@@ -77,18 +78,20 @@ def cost_per_step():
         gears = {"driver": {"name": f"a{number}", "teeth": driver}, "driven": {"name": f"b{number}", "teeth": driven}}
         return {"module": module, "face_width": 10 * module, "helix_angle": 0.25, **gears}
 
+    square = np.ones((2048, 2048), np.float32)
+    peak = len(square) ** 3 / best_seconds(lambda: square @ square)
     stages, rows = [pair(1, 29, 44, 2e-3), pair(2, 23, 61, 2.5e-3), planetary(28, 32, 5)], []
     for number in range(1, 4):
         simulator = gt.Simulator(gt.Gearbox(stages=stages[:number]))
         solver, motion = simulator.solver(TORQUE, ()), Motion.steady(SPEED, 0.0, 2.0)
         step = best_seconds(lambda: solver.run(motion, SPEED, 5120.0, 16, 5120)) / (16 * 5120)  # noqa: B023
-        modes, meshes, real_time = (
-            len(simulator.structure.masses),
-            len(solver.tables),
-            1 / one_recording(simulator.gearbox),
-        )
-        rows.append((number, modes, meshes, 1e9 * step, 1e9 * step / (modes * meshes), real_time))
-    print_table(["stages", "modes", "meshes", "ns a step", "per mode and mesh", "× real time"], rows)
+        modes, meshes = len(simulator.structure.masses), len(solver.tables)
+        matrices = solver.stepper(5120.0, 16)  # each of their entries is one multiply-add, padding included
+        work = (matrices.free.size + matrices.drive.size + matrices.filters.size) / 16 + matrices.ringing.size
+        speed = 1 / one_recording(simulator.gearbox)
+        rows.append((number, modes, meshes, 1e9 * step, 1e9 * step / (modes * meshes), work / step / peak, speed))
+    print_table(["stages", "modes", "meshes", "ns a step", "per mode and mesh", "share of peak", "× real time"], rows)
+    print(f"The peak is that of a float32 matrix product in BLAS: {2e-9 * peak:.0f} GFLOP/s.")
 
 
 def main(yardstick_file, ross_python=None):

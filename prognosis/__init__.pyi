@@ -4,11 +4,11 @@ from .gar_wiener import GarWiener as GarWiener
 from .history import History as History
 from .metrics import score_lives as score_lives
 from .paris_twin import ParisTwin as ParisTwin
-from .prognoser import Lives as Lives
-from .prognoser import Prognoser as Prognoser
-from .rul import Rul as Rul
 from .particles.filter import TwinFilter as TwinFilter
 from .particles.loads import LoadLog as LoadLog
 from .particles.monitor import Monitor as Monitor
 from .particles.training import train_filter as train_filter
+from .prognoser import Lives as Lives
+from .prognoser import Prognoser as Prognoser
 from .ranking import by_risk as by_risk
+from .rul import Rul as Rul

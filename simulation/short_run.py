@@ -33,7 +33,7 @@ def short_run(gearbox: Gearbox, solver: Solver, speed: float, sample_rate: float
     steps = max(
         math.ceil(max(structure.mesh_frequencies.max() / _STEP_ANGLE, _STEPS_PER_CYCLE * cycles) / sample_rate), 2
     )
-    while not solver.can_step(sample_rate, steps):
+    while not solver.stepper(sample_rate, steps):
         steps += 1
     lead = math.ceil(min(solver.settling_time, _LEAD) * sample_rate)
     samples = lead + fft.next_fast_len(max(math.ceil(turns / turning * sample_rate), 32), real=True)

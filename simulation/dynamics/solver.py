@@ -73,9 +73,9 @@ class Solver:
         self._contacts: Callable[..., tuple[Array, Array]] = lru_cache(maxsize=2)(self._averaged_contacts)
         self._constants: Callable[..., Array] = lru_cache(maxsize=8)(self._mesh_constants)
 
-    def can_step(self, sample_rate: float, steps_per_sample: int) -> bool:
-        """Whether the method holds at this step at all."""
-        return _stepper(self.structure, self._stiffness, (), sample_rate, steps_per_sample) is not None
+    def stepper(self, sample_rate: float, steps_per_sample: int, applied: Applied = ()) -> Stepper | None:
+        """The kernel's matrices; None if the method does not hold at this step at all."""
+        return _stepper(self.structure, self._stiffness, applied, sample_rate, steps_per_sample)
 
     def run(
         self,
@@ -92,7 +92,7 @@ class Solver:
         `speed` is the typical one, in rad/s. `applied` forces are given at the sample rate from the start of the run.
         `forces`, a float32 array of meshes × steps, receives the mesh forces.
         """
-        stepper = _stepper(self.structure, self._stiffness, tuple(applied or ()), sample_rate, steps_per_sample)
+        stepper = self.stepper(sample_rate, steps_per_sample, tuple(applied or ()))
         if stepper is None:
             raise ValueError(f"{steps_per_sample} steps per sample are too few for this gearbox")
         step = 1 / (sample_rate * steps_per_sample)

@@ -76,7 +76,7 @@ def choose_step(
         _rung(max(_STEPS_PER_CYCLE * max(orders) * max(stretch_speeds) / sample_rate, fastest / _COARSEST)),
         0,
     )
-    while not solver.can_step(sample_rate, steps):
+    while not solver.stepper(sample_rate, steps):
         steps = _rung(steps + 1)
     while True:
         if finer < _FINER * steps:
