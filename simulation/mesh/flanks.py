@@ -10,9 +10,10 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.mesh import surface
-from geartwin.simulation.mesh.accuracy import draws, tooth_errors
+from geartwin.simulation.mesh.accuracy import draws, run_out, tooth_errors
 from geartwin.simulation.mesh.course import Course, course, intact_course
 from geartwin.simulation.mesh.cracks import crack_compliance, rim_shares
+from geartwin.simulation.mesh.eccentricity import delays
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.spec import faults as spec
 from geartwin.simulation.spec.faults import GearFault, Health
@@ -83,9 +84,18 @@ class Flanks:
         crown = 4 * sum(gear.crowning for gear in self.pair.gears)
         return tilt / 2, tilt, crown
 
+    @cached_property
+    def offsets(self) -> list[complex]:
+        """The eccentricity (m) of each gear's teeth about its axis; a fault's is towards the first tooth."""
+        return [
+            (run_out(self.pair, side, self.serial or 0, self.planet) if self.has_errors else 0j)
+            + sum(fault.offset for at, fault in self.faults if at == side and isinstance(fault, spec.Eccentricity))
+            for side in (0, 1)
+        ]
+
     def differ(self, side: int) -> bool:
         """Whether a gear's teeth differ from each other."""
-        return self.has_errors or any(
+        return bool(self.has_errors or self.offsets[side]) or any(
             at == side and (isinstance(fault, spec.Pitting) or getattr(fault, "tooth", None))
             for at, fault in self.faults
         )
@@ -96,8 +106,6 @@ class Flanks:
         count = max(1 if each is None else len(each) for each in teeth)
         gaps, compliance, land = (np.zeros((count, len(path.gaps))) for _ in range(3))
         for side, (own, heights) in enumerate(zip(teeth, path.heights, strict=True)):
-            if pair.gears[side].tip_relief:
-                gaps += surface.relief(pair, side, heights)
             if own is not None and self.has_errors:
                 gaps += tooth_errors(pair, side, self.serial or 0, self.planet, heights)[own]
         land += 1
@@ -116,8 +124,20 @@ class Flanks:
             else:
                 scatter = draws(pair, side, self.serial or 0, self.planet, "pits", surface.PIT_DRAWS)[own]
                 land *= 1 - surface.pitted(pair, side, fault.area, heights, scatter)
-        gaps += path.gaps if self.tip_contact else APART * (path.gaps > 0)
+        gaps += self._at_the_ends(path, teeth)
         return gaps, compliance + hertz / land + (sum(path.terms.values()) - path.shared)
+
+    def _at_the_ends(self, path: Course, teeth: Teeth) -> Array:
+        """The gaps by which pairs meet and part: beyond the path, and from tip relief. Eccentricity shifts them."""
+        gaps = path.gaps if self.tip_contact else APART * (path.gaps > 0)
+        for side in (side for side, gear in enumerate(self.pair.gears) if gear.tip_relief):
+            gaps = gaps + surface.relief(self.pair, side, path.heights[side])
+        late = [
+            delays(self.pair, side, self.offsets[side], own, path)
+            for side, own in enumerate(teeth)
+            if own is not None and self.offsets[side] and self.tip_contact
+        ]
+        return np.interp(path.positions - sum(late), path.positions, gaps) if late else gaps
 
     def damaged(self, teeth: Teeth) -> dict[int, list[Strip]]:
         """The strips of each pair that has a crack, a spall or a part missing, by its place in `teeth`."""

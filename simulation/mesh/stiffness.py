@@ -11,10 +11,10 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.mesh.checks import check_on_pair
 from geartwin.simulation.mesh.course import REACH, intact_course
+from geartwin.simulation.mesh.eccentricity import eccentric_gap
 from geartwin.simulation.mesh.flanks import APART, Flanks, Teeth, damaged_teeth
 from geartwin.simulation.mesh.loading import SLICES, load
 from geartwin.simulation.mesh.pair import GearPair
-from geartwin.simulation.mesh.tabulate import eccentric_gap
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.quantities import Quantity
 
@@ -61,7 +61,9 @@ class MeshStiffness:
 def mesh_stiffness(
     pair: GearPair, force: float | str, faults: Iterable[Fault] = (), points: int = 1000, slices: int = SLICES
 ) -> MeshStiffness:
-    """At `points` positions in each mesh cycle: over one cycle, or over those in which the first damaged teeth pass."""
+    """At `points` positions in each mesh cycle: over one cycle, over those in which the first damaged teeth pass, or
+    over a turn of an eccentric gear.
+    """
     force, faults = float(_FORCE.parse(force, "force")), tuple(faults)
     names = [gear.name for gear in pair.gears]
     for fault in faults:
@@ -78,7 +80,8 @@ def mesh_stiffness(
     )
     positions = first + np.arange(rows.start, rows.stop) / points
     deflection = loaded.squeeze[0, rows] + loaded.shared * force
-    error = deflection + loaded.gap[rows] + sum(eccentric_gap(flanks, side, positions) for side in (0, 1))
+    wobble = sum(eccentric_gap(pair, side, offset, positions) for side, offset in enumerate(flanks.offsets) if offset)
+    error = deflection + loaded.gap[rows] + wobble
     on_path = load(replace(flanks, tip_contact=False), teeth, np.array([[force]]), points, slices)
     theoretical = (force / (on_path.squeeze[0] + on_path.shared * force) * (on_path.gap < APART / 10))[rows]
     whole, scale = intact_course(pair), pair.face_width * pair.stage.stiffness_factor
@@ -93,6 +96,10 @@ def _run(flanks: Flanks) -> tuple[Teeth, int, slice]:
     """The teeth to solve, the position at which the first enters, and the cycles that their ends leave alone."""
     pair = flanks.pair
     local = [(side, fault) for side, fault in flanks.faults if getattr(fault, "tooth", None)]
+    if not local and any(flanks.offsets):
+        side = int(not flanks.offsets[0])
+        every = np.arange(pair.gears[side].teeth)
+        return (None, every) if side else (every, None), 0, slice(0, len(every))
     if not local:
         return (None, None), 0, slice(0, 1)
     side, fault = local[0]

@@ -1,17 +1,14 @@
 """A mesh's table for the solver, from its geometry, errors and faults."""
 
-import cmath
-import math
-
 import numpy as np
 
 from geartwin.simulation.aliases import Array
-from geartwin.simulation.mesh.accuracy import run_out
+from geartwin.simulation.mesh.eccentricity import eccentric_gap
 from geartwin.simulation.mesh.flanks import Flanks, Teeth
 from geartwin.simulation.mesh.loading import SLICES, load
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.mesh.table import COLUMNS, FORCE_LEVELS, LEVELS, MeshTable
-from geartwin.simulation.spec.faults import Eccentricity, Health
+from geartwin.simulation.spec.faults import Health
 
 
 def cells_for(pair: GearPair) -> int:
@@ -38,22 +35,7 @@ def mesh_table(
     for side, gear in enumerate(pair.gears):
         every = np.arange(gear.teeth)
         turn = rows((None, every) if side else (every, None)) if flanks.differ(side) else cycle
-        if eccentricity(flanks, side):
-            turn = np.tile(cycle, (gear.teeth, 1)) if turn is cycle else turn
-            turn.T[:LEVELS] += eccentric_gap(flanks, side, np.arange(len(turn)) / cells)
+        if offset := flanks.offsets[side]:
+            turn.T[:LEVELS] += eccentric_gap(pair, side, offset, np.arange(len(turn)) / cells)
         turns.append(turn)
     return MeshTable(force, cycle, *turns)
-
-
-def eccentricity(flanks: Flanks, side: int) -> complex:
-    """Of a gear's teeth about its axis (m); a fault's is towards the first tooth."""
-    own = run_out(flanks.pair, side, flanks.serial or 0, flanks.planet) if flanks.has_errors else 0j
-    return own + sum(fault.offset for at, fault in flanks.faults if at == side and isinstance(fault, Eccentricity))
-
-
-def eccentric_gap(flanks: Flanks, side: int, positions: Array) -> Array:
-    """The gap (m) that a gear's eccentricity opens: its part along the line of action."""
-    pair, (size, after) = flanks.pair, cmath.polar(eccentricity(flanks, side))
-    lean = pair.working_pressure_angle * (-pair.signs[1] if side else 1)
-    turned = (positions - pair.pitch_position) * (2 * math.pi / pair.gears[side].teeth) + (lean - after)
-    return (size if side else -size) * np.sin(turned.astype(np.float32))

@@ -13,6 +13,7 @@ from geartwin.simulation.mesh import surface
 from geartwin.simulation.mesh.checks import check_faults
 from geartwin.simulation.mesh.course import intact_course
 from geartwin.simulation.mesh.cracks import intensity, rim_thickness
+from geartwin.simulation.mesh.eccentricity import delays
 from geartwin.simulation.mesh.pair import gear_pairs
 from geartwin.simulation.mesh.stiffness import mesh_stiffness
 from geartwin.simulation.mesh.table import LEVELS, TILT_ARM
@@ -110,10 +111,38 @@ def test_default_wear_is_deepest_near_the_root_and_nil_at_the_pitch_line():
     assert depths[-1] < 3e-7
 
 
-def test_eccentricity_is_one_sine_a_turn():
-    spectrum = np.abs(np.fft.rfft(change(SPUR, spec.Eccentricity(gear="wheel", offset=2e-5)).ravel(), norm="forward"))
+def test_eccentricity_opens_one_sine_a_turn():
+    gaps = mesh_table(SPUR, FORCE, (spec.Eccentricity(gear="wheel", offset=2e-5),)).driven[:, 0]
+    spectrum = np.abs(np.fft.rfft(gaps, norm="forward"))
     assert 2 * spectrum[1] == pytest.approx(2e-5, rel=1e-4)
     assert np.delete(spectrum, 1).max() < 1e-10
+
+
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize("pair", [SPUR, gear_pairs(PLANETARY, 0)[1]], ids=["external", "internal"])
+def test_eccentric_teeth_meet_and_part_where_the_exact_geometry_says(pair, side):
+    """The common tangent of the displaced base circles, and where the tip circles cut it. x runs towards the pitch
+    point and y the way in which the teeth move there."""
+    offset, teeth, angle = 2e-5, np.arange(pair.gears[side].teeth), pair.working_pressure_angle
+    found = delays(pair, side, offset, teeth, whole := intact_course(pair))[:, whole.on_path]
+    for node, position in ((0, 0.0), (-1, pair.contact_ratio)):
+        turned = (teeth + position - pair.pitch_position) * 2 * math.pi / len(teeth)
+        moved = offset * (-np.exp(-1j * turned) if side and not pair.internal else np.exp(1j * turned))
+        centres = (pair.signs[1] * pair.centre_distance + (moved if side else -moved)) * pair.signs[1]
+        working = np.arccos(abs(pair.base_radii[0] + pair.signs[1] * pair.base_radii[1]) / abs(centres))
+        longer = pair.signs[1] * abs(centres) * np.sin(working) - pair.line_of_action
+        unrolled = pair.base_radii[0] * (working - angle - np.angle(centres))
+        assert found[:, node] == pytest.approx((longer * (node == 0) - unrolled) / pair.base_pitch, abs=5e-5)
+
+
+@pytest.mark.parametrize("pair", [SPUR, HELICAL], ids=["spur", "helical"])
+def test_eccentricity_puts_sidebands_one_order_from_the_mesh_in_proportion(pair):
+    small, large = (
+        np.abs(np.fft.rfft(change(pair, spec.Eccentricity(gear="wheel", offset=offset)).ravel()))[30:60]
+        for offset in (1e-5, 3e-5)
+    )
+    assert sorted(30 + large.argsort()[-2:]) == [43, 45]
+    assert large[[13, 15]] == pytest.approx(3 * small[[13, 15]], rel=0.15)
 
 
 def test_strong_misalignment_loads_a_triangle_at_one_end():
