@@ -1,7 +1,7 @@
 """The interface of every diagnosis method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
@@ -54,6 +54,14 @@ class Model(ABC):
     @abstractmethod
     def diagnose(self, recording: Recording) -> Diagnosis:
         """Judge one recording, by itself."""
+
+    def renewed(self, healthy: Sequence[Recording] = ()) -> Self:
+        """For a machine that was worked on, and has since given these recordings. Most methods have no baseline."""
+        return self
+
+    def knows(self, unit_id: str | None) -> bool:
+        """Whether it needs no baseline of this unit beyond what it has."""
+        return True
 
     def diagnose_all(self, recordings: Iterable[Recording], workers: Workers = None) -> list[Diagnosis]:
         """Judge each recording."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 DEFAULT_METHOD = "twin"
 METHODS = {
+    "twin": "geartwin.diagnosis.default.method:TwinMethod",
     "rms-kurtosis": "geartwin.diagnosis.methods.baselines:RmsKurtosis",
     "order-spectrum": "geartwin.diagnosis.methods.baselines:OrderSpectrum",
     "mm-gar": "geartwin.diagnosis.methods.mm_gar:MmGar",

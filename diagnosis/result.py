@@ -2,8 +2,22 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, get_args
+
+from geartwin.simulation.spec.faults import Fault
+from geartwin.simulation.spec.quantities import Quantity
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 HEALTHY, FAULTY, UNKNOWN = "healthy", "faulty", "unknown"
+_SIZES = {
+    fault.model_fields["kind"].default: (
+        fault.size_key,
+        next((each for each in fault.model_fields[fault.size_key].metadata if isinstance(each, Quantity)), None),
+    )
+    for fault in get_args(get_args(Fault)[0])
+}
 
 
 def verdict_of(kind: str, gear: str | None) -> str:
@@ -36,6 +50,12 @@ class Diagnosis:
     notes: tuple[str, ...] = ()
     """Reasons for caution, such as a speed outside those that the method knows."""
     name: str = "recording"
+    tooth: int | None = None
+    """Of a fault on single teeth. With no index pulse the count starts at any tooth, but at the same one each time."""
+    teeth: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """For each gear and each of its teeth, the power of what is new since it was healthy, over the gear's mean."""
+    departures: dict[str, float] = field(default_factory=dict)
+    """The features that depart most from health, in standard deviations."""
 
     def __post_init__(self) -> None:
         if self.state == HEALTHY:
@@ -46,9 +66,23 @@ class Diagnosis:
         """Such as "healthy", "crack on wheel" or "unknown"."""
         return verdict_of(self.kind, self.gear)
 
+    def size_text(self) -> str:
+        """Such as "depth 2.1 mm (1.6 to 2.7 mm)"; empty if there is no size."""
+        if not (self.severity and math.isfinite(self.severity)):
+            return ""
+        key, quantity = _SIZES.get(self.kind, ("size", None))
+        size, *ends = (
+            quantity.show(float(f"{value:.2g}")).replace("um", "µm") if quantity else f"{value:.3g}"
+            for value in (self.severity, *(self.severity_interval or ()))
+        )
+        return f"{key} {size}" + (f" ({ends[0].split()[0]} to {ends[1]})" if len(set(ends)) > 1 else "")
+
+    def plot(self) -> "Figure":
+        """The likeliest answers, the features that depart most, and what is new at each gear's teeth."""
+        from geartwin.plots.diagnosis import plot_diagnosis
+
+        return plot_diagnosis(self)
+
     def __repr__(self) -> str:
-        parts = ["abnormal, of no known kind" if self.verdict == UNKNOWN else self.verdict]
-        if self.severity and math.isfinite(self.severity):
-            span = " ({:.3g} to {:.3g})".format(*self.severity_interval) if self.severity_interval else ""
-            parts.append(f"size {self.severity:.3g}{span} in SI")
-        return f"Diagnosis({self.name}: {'; '.join([*parts, *self.notes])})"
+        verdict = "abnormal, of no known kind" if self.verdict == UNKNOWN else self.verdict
+        return f"Diagnosis({self.name}: {'; '.join(filter(None, [verdict, self.size_text(), *self.notes]))})"

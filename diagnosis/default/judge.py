@@ -47,7 +47,13 @@ class Judge:
 
     @classmethod
     def fit(
-        cls, lessons: Lessons, suspects: tuple[Suspect, ...], gears: list[str], seed: int, workers: Workers, progress: Progress
+        cls,
+        lessons: Lessons,
+        suspects: tuple[Suspect, ...],
+        gears: list[str],
+        seed: int,
+        workers: Workers,
+        progress: Progress,
     ) -> tuple[Self, Opinion]:
         """With its opinion of each lesson, from the network that was not trained on that unit."""
         flat = lessons.clues.reshape(-1, lessons.clues.shape[2])
@@ -68,10 +74,14 @@ class Judge:
             progress("Learning", len(networks), _FOLDS)
         held = [np.choose(folds[:, None], parts) for parts in zip(*(each(clues) for each in networks), strict=True)]
         temperatures = np.geomspace(0.5, 4, 22)
-        fits = [log_softmax(held[0] / each, axis=1)[np.arange(len(folds)), lessons.classes].mean() for each in temperatures]
+        fits = [
+            log_softmax(held[0] / each, axis=1)[np.arange(len(folds)), lessons.classes].mean() for each in temperatures
+        ]
         errors = np.abs(held[1][rows, which] - sizes[rows]) / np.exp(held[2][rows, which])
         stretch = float(np.quantile(errors, COVERAGE)) if len(rows) else 1.0
-        judge = replace(judge, networks=tuple(networks), temperature=float(temperatures[np.argmax(fits)]), stretch=stretch)
+        judge = replace(
+            judge, networks=tuple(networks), temperature=float(temperatures[np.argmax(fits)]), stretch=stretch
+        )
         return judge, judge._opinion(*held)
 
     def __call__(self, clues: Array) -> Opinion:
@@ -91,6 +101,8 @@ class Judge:
         return Opinion(beliefs, self.spans[0] + self.spans[1] * sizes, self.stretch * self.spans[1] * np.exp(spreads))
 
 
-def _fit_without(clues: Array, classes: Array, sizes: Array, places: Array, folds: Array, seed: int, fold: int) -> Network:
+def _fit_without(
+    clues: Array, classes: Array, sizes: Array, places: Array, folds: Array, seed: int, fold: int
+) -> Network:
     kept = folds != fold
     return Network.fit(clues[kept], classes[kept], sizes[kept], places, np.random.default_rng([seed, 3, fold]))

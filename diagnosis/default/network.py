@@ -5,6 +5,7 @@ as a Gaussian. It is plain NumPy: two hidden layers, trained with Adam.
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -36,8 +37,11 @@ class Network:
         """`classes` index the logits, and `sizes` are standardised log sizes."""
         widths = (clues.shape[2], _HIDDEN, _HIDDEN, 1 + 3 * (places[1].max(initial=0) + 1))
         layers = []
-        for before, after in zip(widths, widths[1:], strict=False):
-            layers += [rng.standard_normal((before, after), np.float32) / np.float32(before**0.5), np.zeros(after, np.float32)]
+        for before, after in pairwise(widths):
+            layers += [
+                rng.standard_normal((before, after), np.float32) / np.float32(before**0.5),
+                np.zeros(after, np.float32),
+            ]
         network = cls(places, tuple(layers))
         means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
         steps = min(_STEPS, 60 * len(clues) // _BATCH + 100)
@@ -78,7 +82,9 @@ class Network:
         deviations = np.exp(spreads[rows, suspects])
         errors = np.clip((means[rows, suspects] - sizes[rows]) / deviations, -4, 4)
         back[rows, gears[suspects], 2 + 3 * kinds[suspects]] = 2 * _SIZE_WEIGHT * errors
-        back[rows, gears[suspects], 3 + 3 * kinds[suspects]] = _SIZE_WEIGHT * np.minimum(deviations, 0.5) * (1 - errors**2)
+        back[rows, gears[suspects], 3 + 3 * kinds[suspects]] = (
+            _SIZE_WEIGHT * np.minimum(deviations, 0.5) * (1 - errors**2)
+        )
         back, gradients = back.reshape(-1, outputs.shape[2]) / len(classes), []
         for values, weights in zip(inputs[::-1], self.layers[-2::-2], strict=True):
             gradients += [back.sum(axis=0), values.T @ back]

@@ -103,8 +103,14 @@ def _scenario_points(gearbox: Gearbox, scenario: Scenario) -> list[Point]:
 
 
 def _usual_points(gearbox: Gearbox, acquisition: Acquisition) -> list[Point]:
-    """With nothing to go by: speeds that put from three to eight mesh harmonics in the band, at light and ordinary load."""
-    top = 2 * math.pi * PASSBAND * acquisition.sample_rate / float(max(stage.mesh_order for stage in kinematics(gearbox).stages))
+    """With nothing to go by: speeds that put three to eight mesh harmonics in the band, at two loads."""
+    top = (
+        2
+        * math.pi
+        * PASSBAND
+        * acquisition.sample_rate
+        / float(max(stage.mesh_order for stage in kinematics(gearbox).stages))
+    )
     torques = [load.torque for load in gearbox.loads] or [share * ordinary_torque(gearbox) for share in (0.3, 1.0)]
     return [Point(top / harmonics, float(torque)) for harmonics in (3.2, 4.3, 5.8, 8.0) for torque in torques]
 
@@ -124,7 +130,9 @@ def _affordable(gearbox: Gearbox, stated: Acquisition, seen: Sequence[Observatio
     """With as much noise in each line as the measurements have, or as the stated acquisition would give."""
     rate, duration, snr = float(stated.sample_rate), float(stated.duration), stated.snr
     if seen:
-        rate, duration = (float(np.median([getattr(each, key) for each in seen])) for key in ("sample_rate", "duration"))
+        rate, duration = (
+            float(np.median([getattr(each, key) for each in seen])) for key in ("sample_rate", "duration")
+        )
         powers = np.exp([2 * each.features[-len(OF_THE_WHOLE)] for each in seen])
         noises = np.array([np.quantile(each.comb[1].real, 0.4, axis=1) for each in seen])
         snr = 10 * math.log10(6 * np.median(powers / noises) / (rate * duration))  # 6 σ² / n is a line's noise

@@ -45,7 +45,7 @@ class Remainder:
 
 @dataclass(frozen=True, eq=False)
 class References:
-    """One family's own harmonics at each of some conditions, channels × harmonics, all at one angle as far as it shows."""
+    """One family's own harmonics at each of some conditions, channels × harmonics, all at one angle."""
 
     family: int
     conditions: Conditions

@@ -35,7 +35,7 @@ _FEWEST_UNITS = 16
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
-    """A row for each time that a recording was held against a baseline. Siblings share a `group`. `sizes` may be NaN."""
+    """A row for each recording that was held against a baseline. Siblings share a `group`. `sizes` may be NaN."""
 
     clues: Array = field(repr=False)
     classes: Array = field(repr=False)
@@ -129,7 +129,9 @@ def rehearse(plan: Plan, recordings: int, workers: Workers, progress: Progress) 
         progress("Simulating faults", done, pairs)
     if 2 * len(siblings) < pairs:
         raise InputError(f"{plan.gearboxes[0].name} cannot be simulated at these speeds and torques. Check them.")
-    healthy = ([*unit.known, *(each for each, kind, _ in unit.tests if kind == HEALTHY)] for unit in chain(*siblings[:8]))
+    healthy = (
+        [*unit.known, *(each for each, kind, _ in unit.tests if kind == HEALTHY)] for unit in chain(*siblings[:8])
+    )
     guide = Guide.of(list(healthy))
     tasks = [(number, pair, siblings[number - 1][0].known) for number, pair in enumerate(siblings)]
     rows: list[tuple[Any, ...]] = []
@@ -158,11 +160,15 @@ def _siblings(plan: Plan, tests: int, number: int) -> tuple[_Unit, _Unit] | None
     return units[0], units[1]
 
 
-def _judged(plan: Plan, guide: Guide, task: tuple[int, tuple[_Unit, _Unit], list[Observation]]) -> list[tuple[Any, ...]]:
+def _judged(
+    plan: Plan, guide: Guide, task: tuple[int, tuple[_Unit, _Unit], list[Observation]]
+) -> list[tuple[Any, ...]]:
     """Each test against its unit's baseline, and against one other: a scanty one, its sibling's or a stranger's."""
     number, pair, strangers = task
     rng, gearbox, rows = np.random.default_rng([plan.seed, 2, number]), plan.gearboxes[0], []
-    first, second, stranger = (Baseline.of(gearbox, known, guide) for known in (pair[0].known, pair[1].known, strangers))
+    first, second, stranger = (
+        Baseline.of(gearbox, known, guide) for known in (pair[0].known, pair[1].known, strangers)
+    )
 
     def add(findings: Findings, kind: int, size: float) -> None:
         rows.append((findings.clues, kind, size, findings.standing, findings.strangeness, number))

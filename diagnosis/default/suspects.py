@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.sizes import pitch_radius, with_defaults
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
@@ -36,7 +37,7 @@ _UNLISTED_GEAR, _GROWING = 0.5, 3.0  # weights
 
 @dataclass(frozen=True)
 class Suspect:
-    """One kind of fault on one gear, from size `low` to `high` in SI. `shapes` are faults that give all but its size."""
+    """A kind of fault on a gear, from size `low` to `high` in SI. `shapes` are faults that give all but its size."""
 
     shapes: tuple[Fault, ...]
     low: float
@@ -50,6 +51,11 @@ class Suspect:
     @property
     def kind(self) -> str:
         return self.shapes[0].kind
+
+    def rounded(self, sizes: Array) -> list[float]:
+        """Whole numbers from 1 if teeth are counted."""
+        counted = self.shapes[0].size_key == "count"
+        return [float(max(round(size), 1) if counted else size) for size in sizes]
 
     def draw(self, gearbox: Gearbox, rng: np.random.Generator) -> Fault:
         """At any tooth, with a size that is even in the logarithm."""
@@ -92,7 +98,9 @@ def suspects_of(gearbox: Gearbox, scenario: Scenario | None) -> tuple[tuple[Susp
     if not listed:
         growing = {(damage.gear, damage.kind) for damage in scenario.life.damage} if scenario and scenario.life else ()
         weights = (_GROWING if (each.gear, each.kind) in growing else each.weight for each in usual)
-        return tuple(Suspect(each.shapes, each.low, each.high, weight) for each, weight in zip(usual, weights, strict=True)), ()
+        return tuple(
+            Suspect(each.shapes, each.low, each.high, weight) for each, weight in zip(usual, weights, strict=True)
+        ), ()
     named: list[Suspect] = []
     for gear in gearbox.gears:
         for faults in listed.values():

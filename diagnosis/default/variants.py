@@ -50,7 +50,10 @@ def simulable(gearbox: Gearbox, channels: tuple[str, ...] | None = None) -> Gear
     if channels:
         gears, given = list(gearbox.gears), {sensor.name: sensor for sensor in gearbox.sensors}
         unused = [sensor for name, sensor in given.items() if name not in channels]
-        spare = [Sensor(name="sensor", near=gears[-(index % 2)], direction="yyxxzz"[index % 6]) for index in range(len(channels))]  # type: ignore[arg-type]
+        spare = [
+            Sensor(name="sensor", near=gears[-(index % 2)], direction="yyxxzz"[index % 6])
+            for index in range(len(channels))
+        ]  # type: ignore[arg-type]
         others = iter([*unused, *spare])
         values["sensors"] = tuple(given.get(name) or next(others).with_values({"name": name}) for name in channels)
     return gearbox.with_values(values)
