@@ -48,7 +48,7 @@ class TwinMethod(Model):
     units: tuple[str | None, ...]
 
     @classmethod
-    def train(cls, training: Training, simulations: int = SIMULATIONS) -> "TwinMethod":
+    def train(cls, training: Training, simulations: int | None = None) -> "TwinMethod":
         """It simulates its own faults, so `training.synthetic` is not used."""
         given = {key: getattr(training, key) for key in ("false_alarm_rate", "seed", "workers", "progress")}
         return train_default(training.gearbox, labelled=training.measured, simulations=simulations, **given)
@@ -153,7 +153,7 @@ def train_default(
     seed: int = 0,
     workers: Workers = None,
     progress: Progress = no_progress,
-    simulations: int = SIMULATIONS,
+    simulations: int | None = None,
 ) -> TwinMethod:
     """Learn the `scenario`'s faults, or the usual ones, from simulations of gearboxes like those of the `ensemble`.
 
@@ -162,7 +162,7 @@ def train_default(
     labelled = Training(gearbox, labelled or Examples(), false_alarm_rate=false_alarm_rate).measured
     sound = list(healthy or observe(gearbox, labelled.healthy().recordings, workers, progress))
     plan = Plan.of(gearbox, ensemble, sound, (), scenario, seed)
-    guide, lessons = rehearse(plan, round(simulations / plan.cost), workers, progress)
+    guide, lessons = rehearse(plan, round((simulations or SIMULATIONS) / plan.cost), workers, progress)
     judge, opinion = Judge.fit(lessons, plan.named, list(gearbox.gears), seed, workers, progress)
     rows = lessons.classes == HEALTHY_CLASS
     scores = _scores(opinion, lessons.strangeness)[rows]
