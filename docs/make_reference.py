@@ -100,7 +100,8 @@ def section(model, forms, told):
         for key, form in sorted(own.items(), key=lambda item: (item[0] != "kind", not is_required(model, item[0])))
     ]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    return f"### {model.__name__}\n\n{summary(model)}{shared}\n\n| key | takes | default | meaning |\n|---|---|---|---|\n{table}"
+    head = "| key | takes | default | meaning |\n|---|---|---|---|"
+    return f"### {model.__name__}\n\n{summary(model)}{shared}\n\n{head}\n{table}"
 
 
 def _defined_in(model, key):

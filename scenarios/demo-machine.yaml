@@ -1,5 +1,6 @@
 # The demo's stand-in for a real machine: the helical rig as it was built, which is not as it was drawn.
 # It is recorded new at three speeds, then every 50 h. Its wheel wears, and it has now run for 900 h.
+# No such machine exists: every value is assumed.
 gearbox:
   name: demo-machine
   serial: 11                   # other tooth errors than the drawing's

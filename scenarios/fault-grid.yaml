@@ -1,4 +1,5 @@
 # The helical rig, healthy and with four kinds of fault, on a grid of speeds and torques.
+# The conditions and the faults' sizes are assumed.
 gearbox: helical-rig.yaml
 seed: 7
 operation:                     # at the input shaft; lists make a grid

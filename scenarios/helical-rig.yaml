@@ -1,4 +1,5 @@
-# A single helical stage. The tooth counts are those of a published drivetrain test rig; all else is assumed.
+# A single helical stage with 29 and 44 teeth, ready to calibrate.
+# The tooth counts are those of a published drivetrain test rig; all else is assumed.
 name: helical-rig
 stages:
   - name: main

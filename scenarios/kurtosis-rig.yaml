@@ -1,5 +1,6 @@
-# The 16/24 helical test gearbox of "Novel Prediction of Diagnosis Effectiveness for Adaptation of the Spectral Kurtosis
-# Technology to Varying Operating Conditions", healthy and with pitting on all the pinion's teeth.
+# A 16/24 helical test gearbox, healthy and with pitting on all the pinion's teeth.
+# From "Novel Prediction of Diagnosis Effectiveness for Adaptation of the Spectral Kurtosis Technology to Varying
+# Operating Conditions".
 # Published: tooth counts, helix angle, face width, speed, torques, sample rate and the 8 s of one average.
 gearbox:
   name: kurtosis-rig

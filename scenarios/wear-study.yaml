@@ -15,4 +15,4 @@ life:
     - kind: wear
       gear: wheel
       limit: 13 um
-      coefficient: {median: 2.5e-17 m^2/N, scatter: 25 %}   # the median lasts 1,700 h at 600 rpm
+      coefficient: {median: 2.5e-17 m^2/N, scatter: 25 %}   # assumed: the median lasts 1,700 h at 600 rpm

@@ -9,8 +9,8 @@ from geartwin.store.atomic import whole_file
 
 
 def summary(name: str) -> str:
-    """The first sentence of a shipped file's opening comment."""
-    return scenarios.path(name).read_text("utf-8").splitlines()[0].lstrip("# ").split(". ")[0].rstrip(".")
+    """The sentence on a shipped file's first line."""
+    return scenarios.path(name).read_text("utf-8").splitlines()[0].lstrip("# ").rstrip(".")
 
 
 def copy(name: str, folder: Path) -> list[Path]:
