@@ -141,13 +141,14 @@ class Damage:
 
     def brief(self) -> str:
         """What and where it is, and its median size."""
-        return f"{self.kind.replace('_', ' ')} on {self.gear}, {self._text(self.sizes[1])}"
+        return f"{self.kind.replace('_', ' ')} on {self.gear}, {self.text(self.sizes[1])}"
 
     def __str__(self) -> str:
-        low, _, high, limit = map(self._text, (*self.sizes, self.limit))
+        low, _, high, limit = map(self.text, (*self.sizes, self.limit))
         return f"{self.brief()} (90 % interval: {low} to {high}; limit: {limit})"
 
-    def _text(self, size: float) -> str:
+    def text(self, size: float) -> str:
+        """A size of this kind of damage, for people to read."""
         return {"wear": GAP, "pitting": FRACTION}.get(self.kind, LENGTH).show(float(f"{size:.3g}"))
 
 

@@ -88,6 +88,15 @@ def read_truth(paths: Paths, **keys: Any) -> "DataFrame":
     return read_recordings(paths, **keys).truth()
 
 
+def known_of(recordings: Sequence[Recording]) -> list[dict[str, Any]]:
+    """Each recording's name, age and other attributes, without reading a file."""
+    if isinstance(recordings, Recordings):
+        return [file.known for file in recordings.files]
+    if hasattr(recordings, "known"):
+        return list(recordings.known())
+    return [{key: getattr(each, key) for key in each.__dataclass_fields__ if key != "source"} for each in recordings]
+
+
 def check_gears(recordings: Sequence[Recording], gearbox: Gearbox) -> None:
     """Refuse, with its line, a gear that a manifest mentions and the gearbox lacks."""
     names = list(gearbox.gears)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from geartwin.identification.calibration import Calibration
     from geartwin.prognosis.prognoser import Prognoser
     from geartwin.prognosis.rul import Rul
+    from geartwin.report.report import Report
     from geartwin.simulation.recording import Recording
 
 DEFAULT = "twin"
@@ -135,6 +136,12 @@ class Twin:
         from geartwin.fleet import fleet_rul
 
         return fleet_rul(self.prognoser(model), recordings, **options)
+
+    def report(self, recordings: "Sequence[Recording]", **options: Any) -> "Report":
+        """The verdict on each unit, with its evidence: `save` it as a page. `options` are those of `make_report`."""
+        from geartwin.report.report import make_report
+
+        return make_report(self, recordings, **options)
 
 
 def _trained(models: dict[str, Any], name: str | None, task: str, arguments: str, option: str) -> Any:

@@ -135,6 +135,10 @@ class DataSet(Sequence[Recording]):
         """One for each recording."""
         return list(self._file.column("recordings/unit_id")[self._rows])
 
+    def known(self) -> list[dict[str, Any]]:
+        """For each recording, the attributes that need no reading of its signals."""
+        return [self._file.known(row) for row in self._rows.tolist()]
+
     def truths(self) -> list[Truth]:
         """One for each recording."""
         return [self._file.truth(row) for row in self._rows.tolist()]
