@@ -21,7 +21,7 @@ SHORT = ACQUISITION.model_copy(update={"duration": 2.0})
 RECORDINGS = 20  # in a median life
 SCATTER = 0.25
 DAMAGE = {
-    "wear": (40.0, {"kind": "wear", "limit": "13 um", "coefficient": {"median": 2.44e-17, "scatter": SCATTER}}),
+    "wear": (40.0, {"kind": "wear", "limit": "13 um", "coefficient": {"median": 2.44e-17, "scatter": SCATTER}}, 85),
     "crack": (
         130.0,
         {
@@ -33,9 +33,11 @@ DAMAGE = {
             "threshold": 1e6,
             "toughness": 60e6,
         },
+        10,
     ),
 }
-"""For each kind: the torque in N·m, and what the twin is told."""
+"""For each kind: the torque in N·m, what the twin is told, and the hours between recordings of the stated life."""
+SHIPPED = {"study": ("wear-study", {"life.record_every": 80 * HOUR}), "oh58": ("oh58", {"life.units": 10})}
 
 
 @dataclass
@@ -51,11 +53,22 @@ class Life:
         if not self.blocks:
             return None
         first, second = self.blocks
-        return (first.model_copy(update={"duration": first.duration - age}), second) if age < first.duration else (second,)
+        return (
+            (first.model_copy(update={"duration": first.duration - age}), second) if age < first.duration else (second,)
+        )
 
 
-def shipped(name, hours):
-    return read_scenario(scenarios.path(name)).with_values({"life.record_every": hours * HOUR})
+def scenario_of(kind, gearbox=None):
+    """All that a twin is told: a shipped scenario, or how a rig with this gearbox ages. The papers' models learn from
+    its ten lives.
+    """
+    if kind in SHIPPED:
+        name, changes = SHIPPED[kind]
+        return read_scenario(scenarios.path(name)).with_values(changes)
+    torque, growth, hours = DAMAGE[kind]
+    life = {"damage": [{"gear": "wheel", **growth}], "horizon": 1e5 * HOUR, "units": 10, "record_every": hours * HOUR}
+    operation = {"speed": SPEED, "torque": torque}
+    return Scenario.model_validate({"gearbox": gearbox, "operation": operation, "recording": SHORT, "life": life})
 
 
 def scenario_lives(scenario, count, seed):
@@ -79,17 +92,9 @@ class Refitted(Rig):
         return as_built(self.design, self.seed).with_values({"serial": self.serial})
 
 
-def rig_scenario(gearbox, kind):
-    """All that the twin is told of how the rig ages."""
-    torque, growth = DAMAGE[kind]
-    life = {"damage": [{"gear": "wheel", **growth}], "horizon": 1e5 * HOUR}
-    operation = {"speed": SPEED, "torque": torque}
-    return Scenario.model_validate({"gearbox": gearbox, "operation": operation, "recording": SHORT, "life": life})
-
-
 def healthy_recordings(rig):
     """Five speeds at each of the two torques."""
-    conditions = [(rpm * RPM, torque) for rpm in (400, 500, 600, 700, 800) for torque, _ in DAMAGE.values()]
+    conditions = [(rpm * RPM, torque) for rpm in (400, 500, 600, 700, 800) for torque, *_ in DAMAGE.values()]
     return [rig.record(*each, (), seed, SHORT, name=f"healthy {seed}") for seed, each in enumerate(conditions)]
 
 
@@ -97,7 +102,7 @@ def rig_lives(rig, kind, count, change=False, first=0):
     """With constants that are 3× off and scatter about that. With `change`, the torque rises or falls by 30 % halfway
     through the life that the unit would have had.
     """
-    torque, life = DAMAGE[kind][0], as_it_ages(rig_scenario(rig.design, kind).life, rig.seed)
+    torque, life = DAMAGE[kind][0], as_it_ages(scenario_of(kind, rig.design).life, rig.seed)
     (growth,) = life.damage
 
     def history(gearbox, life, blocks):

@@ -9,6 +9,7 @@ from .histories import table_rul as table_rul
 from .recordings import Recordings as Recordings
 from .recordings import read_recordings as read_recordings
 from .recordings import read_truth as read_truth
+from .rul_evaluation import evaluate_rul as evaluate_rul
 from .simulation.errors import InputError as InputError
 from .simulation.recording import Recording as Recording
 from .simulation.recording import Tacho as Tacho

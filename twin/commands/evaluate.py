@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
 from geartwin.inputs import optional_recordings_argument, reading_keys
+from geartwin.simulation.errors import InputError
 from geartwin.terminal import (
     FILE,
     json_option,
@@ -22,6 +24,8 @@ from geartwin.terminal import (
 
 if TYPE_CHECKING:
     from geartwin.simulation.recording import Recording
+
+_OF_DIAGNOSIS = "methods split folds test synthetic healthy_only shuffle_labels false_alarm_rate seeds seed".split()  # noqa: SIM905
 
 
 @click.command("evaluate", epilog=f"\b\nMethods:\n{click.wrap_text(', '.join(METHODS))}")
@@ -45,7 +49,17 @@ if TYPE_CHECKING:
     "--false-alarm-rate", type=float, default=0.01, help="Per recording, for methods with a threshold. Default: 0.01."
 )
 @click.option("--seeds", type=click.IntRange(1, 1000), default=1, help="Repeat with so many seeds. Default: 1.")
-@click.option("--plot", type=FILE, metavar="X.png", help="Draw accuracies, ROC curves, calibration and confusion.")
+@click.option(
+    "--model",
+    "models",
+    metavar="M",
+    multiple=True,
+    help="Score a twin's RUL model on lives: twin, wiener, paris or all.",
+)
+@click.option("--start", type=float, help="With --model: the share of life from which estimates count. Default: 0.2.")
+@click.option(
+    "--plot", type=FILE, metavar="X.png", help="Draw accuracies, ROC curves, calibration and confusion; or RULs."
+)
 @seed_option
 @workers_option
 @scheduler_option
@@ -56,6 +70,8 @@ def command(
     recordings: "Sequence[Recording] | None",
     test: Path | None,
     synthetic: tuple[Path, ...],
+    models: tuple[str, ...],
+    start: float | None,
     plot: Path | None,
     as_json: bool,
     workers: int | None,
@@ -67,10 +83,12 @@ def command(
     """Score diagnosis methods on labelled recordings, by cross-validation or on --test.
 
     GEARBOX is a gearbox, a scenario, a twin or a data set. A data set needs no MANIFEST: it is its own.
+    With --model, GEARBOX is a trained twin, and MANIFEST holds units that ran to failure.
     """
     from geartwin.evaluation import evaluate
     from geartwin.recordings import check_not_input, read_recordings
 
+    _check_task(bool(models), start, recordings)
     tested = read_recordings(test, **_keys_for(test)) if test else None
     borrowed = [read_recordings(path, **_keys_for(path)) for path in synthetic]
     if plot:
@@ -82,17 +100,36 @@ def command(
     design |= {"test": tested, "synthetic": borrowed}
     with workers_from(workers, scheduler) as pool, progress_bars() as progress:
         first = seed or 0
-        comparison = evaluate(
-            gearbox, recordings, seeds=range(first, first + seeds), workers=pool, progress=progress, **design
-        )
+        if models:
+            from geartwin.rul_evaluation import evaluate_rul
+
+            comparison: Any = evaluate_rul(gearbox, recordings, models, 0.2 if start is None else start, pool, progress)
+        else:
+            comparison = evaluate(
+                gearbox, recordings, seeds=range(first, first + seeds), workers=pool, progress=progress, **design
+            )
     if as_json:
         print_json(comparison.to_json())
     else:
         print_table(*comparison.table(), title=comparison.title)
-        for method, reason in comparison.refusals.items():
+        for method, reason in () if models else comparison.refusals.items():
             click.echo(f"{method} is left out: {reason}")
     if plot:
         save(comparison.plot(), plot)
+
+
+def _check_task(of_rul: bool, start: float | None, recordings: object) -> None:
+    """Diagnosis and RUL each have options of their own."""
+    if not of_rul:
+        if start is not None:
+            raise InputError("--start is for RUL. Add --model, such as --model all.")
+        return
+    if recordings is None:
+        raise InputError("The lives are missing. Write: geartwin evaluate TWIN LIVES --model all.")
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in _OF_DIAGNOSIS and context.get_parameter_source(option.name) != ParameterSource.DEFAULT:
+            raise InputError(f"{option.opts[-1]} is for diagnosis, and --model is for RUL. Give one or the other.")
 
 
 def _keys_for(path: Path) -> dict[str, Any]:

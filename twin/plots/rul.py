@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from geartwin.plots.style import BLUE, GREY, ORANGE, RED, figure, literal
+from geartwin.prognosis.comparison import RulComparison
 from geartwin.prognosis.rul import BAND, Distribution, Rul, Trend
 from geartwin.simulation.spec.units import HOUR
 
@@ -75,6 +76,24 @@ def plot_fleet(answers: Sequence[Rul], labels: Sequence[str], risk: float = 0.05
         axis.set_title(f"The first {len(shown)} of {len(answers)}", fontsize="medium")
     if axis.lines:
         picture.legend(handles=axis.lines[:3], loc="outside upper center", ncols=3, frameon=False)
+    return picture
+
+
+def plot_comparison(comparison: RulComparison) -> Figure:
+    """For each model, every unit's median RUL against its age, both as shares of its life."""
+    count = len(comparison.units)
+    picture, axes = figure(1, count, size=(1 + 3.4 * count, 3.8), sharey=True)
+    for axis, (name, units) in zip(axes.flat, comparison.units.items(), strict=True):
+        axis.fill_between([0, 1], [0.8, 0], [1.2, 0], color=GREY, alpha=0.25, linewidth=0, label="truth ± 20 %")
+        for estimates, life in units[:_MOST_BARS]:
+            points = np.array([(each.age, each.median) for each in estimates], float) / life
+            axis.plot(*points.T, color=BLUE, linewidth=0.8, alpha=0.7)
+        axis.set(xlabel="age, of life", xlim=(0, 1), ylim=(0, 1.5))
+        axis.set_title(f"{literal(name)}: {100 * comparison.scores[name].mean_error:.1f} % off", fontsize="medium")
+        for scale in (axis.xaxis, axis.yaxis):
+            scale.set_major_formatter(PercentFormatter(1))
+    axes[0, 0].set_ylabel("median RUL, of life")
+    axes[0, 0].legend(frameon=False)
     return picture
 
 
