@@ -58,7 +58,9 @@ def tooth_terms(pair: GearPair, side: int, roll: Array) -> dict[str, Array]:
     tooth, helix = pair.sections[side], math.cos(pair.base_helix_angle)
     x, y, angle = flank_point(pair, side, roll)
     cos, sin = np.cos(angle), np.sin(angle)
-    i0, i1, i2, area = (np.interp(y, tooth.outline[1, 1:], row) for row in _section_integrals(tooth))
+    # A wedge's sections are arcs, square to both flanks. The beam ends where the loaded one meets the centreline.
+    end = y - x * sin / (1 + cos)
+    i0, i1, i2, area = (np.interp(end, tooth.outline[1, 1:], row) for row in _section_integrals(tooth))
     moment = cos * (y - tooth.root_radius) - sin * x
     tractions = root_tractions(tooth, angle)
     # The beam keeps its root plane, as a rigid punch does. That is stiffer than the body's assumed tractions, by what

@@ -3,6 +3,7 @@
 import math
 
 import checks_teeth
+import finite_elements
 import numpy as np
 import pytest
 from checks_teeth import FE_PAIRS, pair_of
@@ -128,10 +129,9 @@ def test_stiffness_factor_scales_the_stiffness():
     assert doubled == pytest.approx(2 * usual, rel=1e-4)
 
 
-def test_internal_pair_is_about_as_stiff_as_iso_says_and_has_more_contact():
-    pair = ring_pair()
-    assert pair.contact_ratio > pair_of((36, 99), 2e-3, 0.02).contact_ratio
-    assert checks_teeth.single_stiffness(pair) == pytest.approx(pair.iso_single_stiffness, rel=0.15)
+def test_internal_pair_is_as_stiff_as_finite_elements_say_and_has_more_contact():
+    assert ring_pair().contact_ratio > pair_of((36, 99), 2e-3, 0.02).contact_ratio
+    assert finite_elements.compare(finite_elements.ring_pair(18, 21, 3e-3))[1] == pytest.approx([0, 0, 0], abs=0.02)
 
 
 def test_friction_reverses_at_the_pitch_point():
