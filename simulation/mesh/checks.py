@@ -1,7 +1,11 @@
 """The refusal of faults that a gearbox cannot have. Free of numba."""
 
+import math
+from itertools import product
+
 import numpy as np
 
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.mesh.cracks import deepest
 from geartwin.simulation.mesh.flanks import Flanks, Strip, damaged_teeth
@@ -28,6 +32,8 @@ def check_faults(gearbox: Gearbox, faults: Health) -> None:
                 fault,
                 f"planet is {fault.planet}, but {f'there are {planets}' if planets else 'the gear is no planet'}.",
             )
+        if fault.planet > 1 and getattr(fault, "tooth", ()) is None:
+            raise _refusal(fault, "without a tooth it is on all planets alike. Remove planet, or name its teeth.")
         if isinstance(stage, BevelStage) and not isinstance(fault, _OF_SHAFTS):
             raise _refusal(
                 fault, "a bevel gear has only a mean stiffness, so it takes no faults but imbalance and bearing."
@@ -40,12 +46,16 @@ def check_faults(gearbox: Gearbox, faults: Health) -> None:
 
 def check_on_pair(pair: GearPair, faults: Health) -> None:
     """The same, for the faults of two gears in mesh."""
+    losses: list[list[Health]] = []
     for side, gear in enumerate(pair.gears):
         own = [fault for fault in faults if fault.gear == gear.name and not isinstance(fault, _OF_SHAFTS)]
         for fault in own:
             _check_fit(pair, side, fault)
-        for planet in {fault.planet for fault in own if isinstance(fault, _LOSSES)}:
-            _check_turning(pair, side, tuple(f for f in own if isinstance(f, _LOSSES) and f.planet == planet))
+        lost = [fault for fault in own if isinstance(fault, _LOSSES)]
+        losses.append([tuple(f for f in lost if f.planet == planet) for planet in sorted({f.planet for f in lost})])
+    if any(losses):
+        for driver, driven in product(losses[0] or [()], losses[1] or [()]):
+            _check_turning(pair, (driver, driven))
 
 
 def meshes_of(gearbox: Gearbox, gear: str) -> list[tuple[GearPair, int]]:
@@ -98,20 +108,52 @@ def _span(pair: GearPair, strips: list[Strip]) -> tuple[float, float]:
     return min(ends, default=np.inf), max(ends, default=-np.inf)
 
 
-def _check_turning(pair: GearPair, side: int, losses: Health) -> None:
-    """Some tooth must be within reach of the mate at every angle, if only by its tip."""
-    flanks, gear = Flanks(pair, 1.0, losses), pair.gears[side]
-    every = np.arange(gear.teeth)
-    spans = np.tile(_span(pair, flanks.strips((None, None), 0)), (gear.teeth, 1))
-    most = int(spans[0, 1] - spans[0, 0]) - 1
+def _spans(pair: GearPair, side: int, losses: Health) -> Array:
+    """That of each tooth of one gear (rows), against whole teeth."""
+    flanks, every = Flanks(pair, 1.0, losses), np.arange(pair.gears[side].teeth)
+    spans = np.tile(_span(pair, flanks.strips((None, None), 0)), (len(every), 1))
     for tooth, strips in flanks.damaged((None, every) if side else (every, None)).items():
         spans[tooth] = _span(pair, strips)
-    spans = np.tile(spans, (3, 1)) + np.arange(3 * gear.teeth)[:, None]
+    return spans
+
+
+def _stalls(spans: Array) -> bool:
+    """Whether, at some angle, none of these pairs is within reach, if only by its tips. They repeat."""
+    count = len(spans)
+    spans = np.tile(spans, (3, 1)) + np.arange(3 * count)[:, None]
     held_until, caught_from = np.maximum.accumulate(spans[:, 1]), np.minimum.accumulate(spans[::-1, 0])[::-1]
-    if (caught_from[1:] > held_until[:-1])[gear.teeth : 2 * gear.teeth].any():
-        lost = sorted({tooth + 1 for fault in losses for tooth in damaged_teeth(fault, gear.teeth)})
-        named = ", ".join(map(str, lost[:8])) + (", …" if len(lost) > 8 else "")
-        raise InputError(
-            f'"{gear.name}" could not keep turning: where it has lost teeth ({named}), no tooth reaches '
-            f'"{pair.gears[1 - side].name}". It can lose at most {most} in a row.'
-        )
+    return bool((caught_from[1:] > held_until[:-1])[count : 2 * count].any())
+
+
+def _check_turning(pair: GearPair, losses: tuple[Health, Health]) -> None:
+    """Each gear's lost teeth by themselves, and then wherever those of both gears come to meet."""
+    spans = [_spans(pair, side, own) for side, own in enumerate(losses)]
+    for side, gear in enumerate(pair.gears):
+        if losses[side] and _stalls(spans[side]):
+            raise InputError(
+                f'"{gear.name}" could not keep turning: where it has lost teeth ({_named(losses[side], gear.teeth)}), '
+                f'no tooth reaches "{pair.gears[1 - side].name}". It can lose at most {_most_in_a_row(pair)} in a row.'
+            )
+    if not all(losses):
+        return
+    teeth = [gear.teeth for gear in pair.gears]
+    passes = np.arange(math.lcm(*teeth))
+    # A parallel stage starts with both first teeth in mesh. Each planet meets a mate's teeth at a phase of its own.
+    for shift in range(math.gcd(*teeth) if isinstance(pair.stage, PlanetaryStage) else 1):
+        driver, driven = spans[0][passes % teeth[0]], spans[1][(passes + shift) % teeth[1]]
+        both = np.column_stack((np.maximum(driver, driven)[:, 0], np.minimum(driver, driven)[:, 1]))
+        if _stalls(np.where(both[:, :1] <= both[:, 1:], both, [np.inf, -np.inf])):
+            first, second = (f'"{g.name}" ({_named(own, g.teeth)})' for g, own in zip(pair.gears, losses, strict=True))
+            raise InputError(
+                f"the train could not keep turning: when the lost teeth of {first} and of {second} come to meet, no "
+                f"tooth reaches its mate. Together they can lose at most {_most_in_a_row(pair)} in a row."
+            )
+
+
+def _most_in_a_row(pair: GearPair) -> int:
+    return int(np.ptp(_spans(pair, 0, ())[0])) - 1
+
+
+def _named(losses: Health, teeth: int) -> str:
+    lost = sorted({tooth + 1 for fault in losses for tooth in damaged_teeth(fault, teeth)})
+    return ", ".join(map(str, lost[:8])) + (", …" if len(lost) > 8 else "")

@@ -206,10 +206,23 @@ def test_impossible_fault_is_refused_with_its_limit(fault, message):
         check_faults(gearbox_of(), (fault,))
 
 
+def test_lost_teeth_of_both_gears_count_together_if_they_ever_meet():
+    lost = (spec.MissingTooth(gear="pinion", count=2), spec.MissingTooth(gear="wheel", tooth=7))
+    with pytest.raises(InputError, match=r'"pinion" \(1, 2\) and of "wheel" \(7\) come to meet.*at most 2'):
+        check_faults(gearbox_of(), lost)
+    check_faults(gearbox_of(), (spec.MissingTooth(gear="pinion"), lost[1]))
+    two_to_one = gearbox_of(driven={"name": "wheel", "teeth": 58})  # each tooth of the wheel has one mate
+    check_faults(two_to_one, lost)
+    with pytest.raises(InputError, match="come to meet"):
+        check_faults(two_to_one, (lost[0], spec.MissingTooth(gear="wheel", tooth=32)))
+
+
 def test_planets_are_checked_one_by_one():
     check_faults(PLANETARY, tuple(spec.MissingTooth(gear="planet", tooth=n, planet=n) for n in (1, 2, 3)))
     with pytest.raises(InputError, match="planet is 4, but there are 3"):
         check_faults(PLANETARY, (spec.MissingTooth(gear="planet", planet=4),))
+    with pytest.raises(InputError, match="on all planets alike"):
+        check_faults(PLANETARY, (spec.Wear(gear="planet", planet=2, depth=1e-5),))
     with pytest.raises(InputError, match="rim's thickness"):
         check_faults(PLANETARY, (spec.RimCrack(gear="planet", depth=0.03),))
 
