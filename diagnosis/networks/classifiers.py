@@ -38,10 +38,11 @@ class TurnCnn(Classifier):
 
     def __init__(self, shape: tuple[int, ...], classes: int) -> None:
         super().__init__(
-            nn.Conv1d(shape[0], 16, 3, padding=1),
-            nn.MaxPool1d(2),
+            _Image(),
+            nn.Conv2d(shape[0], 16, (1, 3), padding=(0, 1)),
+            nn.MaxPool2d((1, 2)),
             nn.ReLU(),
-            nn.Flatten(),
+            _Pixels(),
             nn.Linear(16 * (shape[1] // 2), 64),
             nn.ReLU(),
             nn.Linear(64, classes),
@@ -53,13 +54,14 @@ class LeNet(Classifier):
 
     def __init__(self, shape: tuple[int, ...], classes: int) -> None:
         super().__init__(
+            _Image(),
             nn.Conv2d(shape[0], 6, 5, padding=2),
             nn.MaxPool2d(2),
             nn.ReLU(),
             nn.Conv2d(6, 16, 5, padding=2),
             nn.MaxPool2d(2),
             nn.ReLU(),
-            nn.Flatten(),
+            _Pixels(),
             nn.Linear(16 * math.prod(side // 4 for side in shape[1:]), 120),
             nn.ReLU(),
             nn.Linear(120, 84),
@@ -77,6 +79,7 @@ class MixNet(Classifier):
 
     def __init__(self, shape: tuple[int, ...], classes: int) -> None:
         super().__init__(
+            _Image(),
             _Scales(shape[0], 16, (3, 5, 7, 9)),
             nn.MaxPool2d((4, 2)),
             nn.ReLU(),
@@ -94,5 +97,19 @@ class _Scales(nn.ModuleList):
         super().__init__(nn.Conv2d(channels, filters, size, stride=2, padding=size // 2) for size in kernels)
 
     def forward(self, images: Tensor) -> Tensor:
-        images = images.contiguous(memory_format=torch.channels_last)
         return torch.cat([convolution(images) for convolution in self], dim=1)
+
+
+class _Image(nn.Module):
+    """Keeps each pixel's channels side by side in memory, where a CPU pools them fastest. A signal becomes one row."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        images = inputs if inputs.dim() == 4 else inputs.unsqueeze(2)
+        return torch.empty_like(images, memory_format=torch.channels_last).copy_(images)
+
+
+class _Pixels(nn.Module):
+    """Flattens an image in the order of its memory."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        return images.permute(0, 2, 3, 1).flatten(1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.optim.adam import adam
 
 from geartwin.diagnosis.networks.architectures import ARCHITECTURES
 from geartwin.diagnosis.networks.network import Schedule
@@ -33,15 +34,13 @@ def train_weights(
     with _one_at_a_time, torch.random.fork_rng(), torch.backends.cudnn.flags(enabled=True, deterministic=True):
         torch.manual_seed(seed)
         module = ARCHITECTURES[architecture](inputs.shape[1:], outputs).to(device)
-        optimiser = torch.optim.Adam(module.parameters(), schedule.learning_rate, fused=True)
+        descend = descent(list(module.parameters()), schedule.learning_rate)
         losses: list[float] = []
         while len(losses) < schedule.epochs and not _stalled(losses, schedule.patience):
             module.train()
             for _ in range(math.ceil(_FEWEST_STEPS / batches)):
                 for rows in torch.randperm(len(x)).tensor_split(batches):
-                    optimiser.zero_grad()
-                    module.loss(x[rows], y[rows]).backward()
-                    optimiser.step()
+                    descend(module.loss(x[rows], y[rows]))
             module.eval()
             with torch.no_grad():
                 parts = zip(check_x.split(_CHUNK), check_y.split(_CHUNK), strict=True)
@@ -53,7 +52,37 @@ def train_weights(
     return best, len(losses)
 
 
+def descent(weights: list[Any], learning_rate: float) -> Callable[[Any], None]:
+    """A function that takes one Adam step down a loss. torch's Adam class would load its compiler, for a second."""
+    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
+    steps = [each.new_zeros(()) for each in weights]
+    usual: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+
+    def descend(loss: Any) -> None:
+        # The fused step reads each gradient in its weight's order of memory.
+        slopes = [each.contiguous() for each in torch.autograd.grad(loss, weights)]
+        with torch.no_grad():
+            adam(
+                weights,
+                slopes,
+                means,
+                squares,
+                [],
+                steps,
+                fused=True,
+                amsgrad=False,
+                maximize=False,
+                lr=learning_rate,
+                **usual,
+            )
+
+    return descend
+
+
 def _stalled(losses: list[float], patience: int) -> bool:
+    """Whether the last epochs made no progress, or the loss is too small to make any."""
+    if losses and losses[-1] < _GAIN * losses[0]:
+        return True
     return len(losses) > patience and not min(losses[-patience:]) < min(losses[:-patience]) - _GAIN * losses[0]
 
 

@@ -1,5 +1,7 @@
 """The statistics and networks under the methods, against closed forms, scikit-learn and published sizes."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -113,3 +115,20 @@ def test_training_stops_early_on_labels_that_mean_nothing():
     network = Network.fit("turn CNN", inputs, labels, held_out, 2, Schedule(200), seed=0)
     assert network.epochs < 15
     assert np.abs(softmax(network(inputs), axis=1) - 0.5).mean() < 0.2
+
+
+def test_a_descent_step_is_that_of_torchs_adam():
+    torch = pytest.importorskip("torch")
+    from geartwin.diagnosis.networks.classifiers import LeNet
+    from geartwin.diagnosis.networks.training import descent
+
+    torch.manual_seed(0)
+    ours, inputs, labels = LeNet((2, 8, 8), 3).double(), torch.randn(9, 2, 8, 8).double(), torch.arange(9) % 3
+    theirs = deepcopy(ours)
+    descend, optimiser = descent(list(ours.parameters()), 0.01), torch.optim.Adam(theirs.parameters(), 0.01)
+    for _ in range(3):
+        descend(ours.loss(inputs, labels))
+        optimiser.zero_grad()
+        theirs.loss(inputs, labels).backward()
+        optimiser.step()
+    assert torch.allclose(ours(inputs), theirs(inputs))
