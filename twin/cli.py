@@ -18,6 +18,7 @@ COMMANDS = {
     "calibrate": "Fit a gearbox to healthy recordings.",
     "train": "Learn diagnosis and prognosis from the twin's own simulations.",
     "diagnose": "Say what is wrong with the machine.",
+    "size": "Fit the size of a known fault, from physics.",
     "rul": "Estimate the remaining useful life.",
     "report": "Write the verdict and its evidence as one HTML page.",
     "evaluate": "Score diagnosis or RUL methods on labelled data.",

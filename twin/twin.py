@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from geartwin.diagnosis.features import Observations
     from geartwin.diagnosis.model import Model
     from geartwin.diagnosis.result import Diagnosis
-    from geartwin.identification.calibration import Calibration
+    from geartwin.identification.calibration import Calibration, FaultSize
     from geartwin.prognosis.prognoser import Prognoser
     from geartwin.prognosis.rul import Rul
     from geartwin.report.report import Report
@@ -121,6 +121,12 @@ class Twin:
         from geartwin.diagnosis.series import diagnose_series
 
         return diagnose_series(self.diagnoser(method), recordings, **options)
+
+    def fault_size(self, recording: "Recording", kind: str, gear: str, **options: Any) -> "FaultSize":
+        """Fit the size of a known fault; it needs no training. `options` are those of `fit_fault_size`."""
+        from geartwin.identification.calibration import fit_fault_size
+
+        return fit_fault_size(self.gearbox, recording, kind, gear, **options)
 
     def rul(self, recordings: "Sequence[Recording]", model: str | None = None, **options: Any) -> "Rul":
         """The remaining life of one unit, at its last recording.

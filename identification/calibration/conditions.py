@@ -42,6 +42,11 @@ class Measured:
     doubt: str | None = None
 
 
+def load_of(recording: Recording) -> float | str:
+    """Its torque in N·m, or the name of its load."""
+    return recording.torque if recording.torque is not None else recording.load or UNSTATED
+
+
 def healthy_indices(recordings: Any, notes: list[str]) -> list[int]:
     """Those of the recordings that are not known to be faulty."""
     if not len(recordings):
@@ -101,12 +106,11 @@ def _measure(gearbox: Gearbox, channels: tuple[str, ...], item: tuple[int, Seque
             f"{recording.name} runs from {low:.4g} to {high:.4g} rpm, but calibration needs a steady speed. "
             "Give recordings at a few steady speeds."
         )
-    load = recording.torque if recording.torque is not None else recording.load or UNSTATED
     return Measured(
         (recording.name,),
         index,
         tracked.speed,
-        load,
+        load_of(recording),
         recording.sample_rate,
         tracked.turns * 2 * math.pi / tracked.speed,
         levels_of(tracked, Grid.of(gearbox)),

@@ -1,18 +1,21 @@
 """The size of a fault from physics: that at which the twin's synchronous average changes as the machine's has."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
+from pydantic import ValidationError
 
 from geartwin.identification.averages import harmonics
 from geartwin.identification.calibration.changes import burst, line_changes
-from geartwin.identification.calibration.conditions import UNSTATED, tracked_channels
+from geartwin.identification.calibration.conditions import load_of, tracked_channels
 from geartwin.identification.calibration.curves import with_sensor_keys
+from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
-from geartwin.simulation.errors import InputError
+from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.mesh.checks import check_faults, largest_size, meshes_of
 from geartwin.simulation.parallel import Workers, parallel_map
@@ -21,13 +24,23 @@ from geartwin.simulation.simulator import simulator_of
 from geartwin.simulation.spec import faults as spec
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.quantities import Quantity, quantity_of
 from geartwin.simulation.spec.sensors import Acquisition, TachoSpec
 from geartwin.simulation.spec.uncertain import Uncertain
 
 _SIZES, _FINE, _TEETH = 16, 400, 8
 _MODEL_ERROR = 0.1  # of a burst's energy, at least
-_SAME_SPEED = 0.02
+_SAME_SPEED, _SAME_TORQUE = 0.02, 0.1
 _TURNS = 12  # of the gear, in a simulated recording at most
+_SMALLEST = 1e-9
+_IMBALANCES = 1e-6, 1e-1  # kg·m
+
+KINDS = {
+    each.model_fields["kind"].default: each
+    for each in get_args(get_args(Fault)[0])
+    if each not in (spec.MissingTooth, spec.BearingDefect)
+}
+"""The faults whose size is continuous, and shows in a gear's synchronous average."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +58,17 @@ class FaultSize:
     sizes: Array = field(repr=False)
     likelihoods: Array = field(repr=False)
 
+    @property
+    def quantity(self) -> Quantity:
+        """The size's unit."""
+        return quantity_of(type(self.fault), self.fault.size_key) or Quantity("", "")
+
+    def text(self) -> str:
+        """Such as "depth 2.03 mm (1.9 mm to 2.15 mm)"."""
+        size, low, high = (self.quantity.show(float(f"{each:.3g}")) for each in (self.size, self.low, self.high))
+        key = self.fault.size_key
+        return f"{key} {size} ({low} to {high})" if self.seen else f"not seen; {key} under {high}"
+
     def plot(self) -> Any:
         """The likelihood of each size."""
         from geartwin.plots.calibration import plot_fault_size
@@ -53,23 +77,28 @@ class FaultSize:
 
 
 def fit_fault_size(
-    gearbox: Gearbox, recording: Recording, fault: Fault, *, baseline: Recording | None = None, workers: Workers = None
+    gearbox: Gearbox,
+    recording: Recording,
+    kind: str,
+    gear: str,
+    *,
+    baseline: Recording | Sequence[Recording] | None = None,
+    workers: Workers = None,
+    **keys: Any,
 ) -> FaultSize:
     """With the healthy gearbox fixed, fit the size of a fault whose kind and gear are known.
 
-    A size that is a range bounds the search; any other is ignored. A healthy `baseline` of the same machine, at the
-    same speed and load, takes its own tooth errors out; without one the gearbox's are taken for the machine's.
+    `keys` are the fault's others, as in a scenario; its size, given as a range, bounds the search. A healthy `baseline`
+    of the same machine, at the same speed and load, takes its own tooth errors out; without one the gearbox's are taken
+    for the machine's. Of several baselines the first that suits is used.
     """
-    if isinstance(fault, spec.MissingTooth | spec.BearingDefect):
-        raise InputError(
-            f"The size of a {fault.kind} fault cannot be fitted. Give a fault that has a depth or an area."
-        )
+    fault = _fault(kind, gear, keys)
     sizes = _sizes(gearbox, fault)
     channels = tuple(sensor.name for sensor in gearbox.accelerometers if sensor.name in recording.channels)
     tracked = tracked_channels(recording, gearbox, channels or [gearbox.accelerometers[0].name])
     assert tracked.speed and recording.sample_rate
     order = float(kinematics(gearbox).gears[fault.gear].order)
-    torque = gearbox.torque_of(recording.torque if recording.torque is not None else recording.load or UNSTATED)
+    torque = gearbox.torque_of(load_of(recording))
     seconds = min(tracked.turns, _TURNS / order) * 2 * math.pi / tracked.speed
     acquisition = Acquisition.model_construct(
         sample_rate=recording.sample_rate, duration=seconds + 4 * math.pi / tracked.speed, snr=None, wander=0
@@ -80,10 +109,10 @@ def fit_fault_size(
     count = int(tracked.highest_order / order)
     healthy = before = simulate(())
     if baseline is not None:
-        earlier = tracked_channels(baseline, gearbox, channels)
-        if abs((earlier.speed or 0) / tracked.speed - 1) > _SAME_SPEED:
+        earlier = _suitable([baseline] if isinstance(baseline, Recording) else baseline, gearbox, tracked, torque)
+        if earlier is None:
             raise InputError(
-                f"{baseline.name} and {recording.name} differ in speed by over 2 %. Give a nearer baseline."
+                f"No baseline is within 2 % of the speed of {recording.name} and 10 % of its torque. Give one that is."
             )
         before, count = harmonics(earlier, order), min(count, int(earlier.highest_order / order))
 
@@ -115,6 +144,31 @@ def fit_fault_size(
     return FaultSize(_sized(fault, size), size, plausible[0], plausible[-1], plausible[0] > fine[0], fine, likelihoods)
 
 
+def _fault(kind: str, gear: str, keys: dict[str, Any]) -> Any:
+    """With a size that only holds the place, unless a range is given."""
+    if kind not in KINDS:
+        raise InputError(f'The size of a "{kind}" fault cannot be fitted. {suggest(kind, KINDS)}')
+    try:
+        fault = KINDS[kind].model_validate({"gear": gear, KINDS[kind].size_key: _SMALLEST} | keys)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            " ".join([kind, *map(str, first["loc"])]) + f": {first['msg'].removeprefix('Value error, ')}"
+        ) from None
+    if fault.size_key in keys and not isinstance(getattr(fault, fault.size_key), Uncertain):
+        raise InputError(f"The {fault.size_key} is what is fitted. Leave it out, or give a range.")
+    return fault
+
+
+def _suitable(baselines: Sequence[Recording], gearbox: Gearbox, tracked: Tracked, torque: float) -> Tracked | None:
+    for baseline in baselines:
+        if math.isclose(gearbox.torque_of(load_of(baseline)), torque, rel_tol=_SAME_TORQUE):
+            earlier = tracked_channels(baseline, gearbox, tracked.channels)
+            if math.isclose(earlier.speed or 0, tracked.speed or 0, rel_tol=_SAME_SPEED):
+                return earlier
+    return None
+
+
 def _sized(fault: Any, size: float) -> Any:
     return fault.model_copy(update={fault.size_key: float(size)})
 
@@ -127,11 +181,11 @@ def _between(fine: Array, sizes: Array, table: Array) -> Array:
 
 def _sizes(gearbox: Gearbox, fault: Any) -> Array:
     """Those to try: over the fault's range, or from barely there to nearly the most that the gear can have."""
-    check_faults(gearbox, (_sized(fault, 1e-9),))
+    check_faults(gearbox, (_sized(fault, _SMALLEST),))
     if isinstance(given := getattr(fault, fault.size_key), Uncertain):
         low, high = max(given.quantile(0), given.quantile(1) / 1000), given.quantile(1)
     elif isinstance(fault, spec.Imbalance):
-        low, high = given / 30, given * 30
+        low, high = _IMBALANCES
     else:
         high = 0.9 * (1 if fault.kind == "pitting" else largest_size(*meshes_of(gearbox, fault.gear)[0], fault.kind)[0])
         low = high / (30 if isinstance(fault, spec.ToothFault) else 1000)

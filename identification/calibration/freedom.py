@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, get_args
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.sizes import pitch_radius, with_defaults
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox, NamedLoad
-from geartwin.simulation.spec.quantities import Quantity
+from geartwin.simulation.spec.quantities import Quantity, quantity_of
 from geartwin.simulation.spec.stages import BevelStage
 from geartwin.simulation.spec.uncertain import Between, Uncertain, Uniform
 
@@ -70,18 +70,12 @@ class Freedom:
     def quantity(self, path: str) -> Quantity:
         """The unit of the value at a path."""
         owner, _, key = re.sub(r"(\[\d+])+$", "", path).rpartition(".")
-        field = type(self.base.value_at(owner)).model_fields[key]
-        return next(_quantities((*field.metadata, field.annotation)))
+        return quantity_of(type(self.base.value_at(owner)), key) or Quantity("", "")
 
 
 def prior_costs(points: Array) -> Array:
     """−log of a Gaussian that stands in for the cube, so that what the data leave open stays near its middle."""
     return np.square((points - 0.5) / PRIOR_SPREAD).sum(axis=-1) / 2
-
-
-def _quantities(hints: Iterable[Any]) -> Any:
-    for hint in hints:
-        yield from (hint,) if isinstance(hint, Quantity) else _quantities(get_args(hint))
 
 
 def _usual_ranges(gearbox: Gearbox) -> dict[str, Uncertain]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import core_schema
@@ -95,6 +95,17 @@ class Quantity:
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
         return {"type": ["string", "number", "object"], "x-unit": self.usual, "x-si": self.si}
+
+
+def quantity_of(model: Any, key: str) -> Quantity | None:
+    """That of a description's field, if it is a quantity or holds some."""
+    field = model.model_fields[key]
+    return next(_quantities((*field.metadata, field.annotation)), None)
+
+
+def _quantities(hints: Any) -> Any:
+    for hint in hints:
+        yield from (hint,) if isinstance(hint, Quantity) else _quantities(get_args(hint))
 
 
 SCATTER = Quantity("", "%", high=5.0, zero=True)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from geartwin.plots.style import BLUE, GREY, ORANGE, figure, literal
+from geartwin.simulation.spec import units
 
 if TYPE_CHECKING:
     from geartwin.identification.calibration import Calibration, FaultSize
@@ -49,9 +50,11 @@ def plot_calibration(found: "Calibration") -> Figure:
 def plot_fault_size(found: "FaultSize") -> Figure:
     """The likelihood of each size, with the 90 % interval."""
     picture, ((axis,),) = figure()
-    axis.semilogx(found.sizes, found.likelihoods, color=BLUE)
-    axis.axvspan(found.low, found.high, color=BLUE, alpha=0.15, linewidth=0, label="90 % interval")
-    axis.set(xlabel=f"{found.fault.size_key}, in SI units", ylabel="relative likelihood")
+    unit = found.quantity.usual
+    scale = units.scale(unit, found.quantity.si)
+    axis.semilogx(found.sizes / scale, found.likelihoods, color=BLUE)
+    axis.axvspan(found.low / scale, found.high / scale, color=BLUE, alpha=0.15, linewidth=0, label="90 % interval")
+    axis.set(xlabel=f"{found.fault.size_key}, {unit}", ylabel="relative likelihood")
     axis.set_title(f"{found.fault.kind.replace('_', ' ')} on {literal(found.fault.gear)}")
     axis.legend(frameon=False)
     return picture

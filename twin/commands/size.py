@@ -1,0 +1,41 @@
+"""geartwin size"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from geartwin import terminal
+from geartwin.inputs import reading_keys, recordings_argument
+
+
+@click.command()
+@click.argument("twin_file", metavar="TWIN", type=terminal.FILE)
+@click.option("--kind", required=True, help="Of the fault, such as crack, spall, wear or eccentricity.")
+@click.option("--gear", required=True, help="The gear that has it.")
+@click.option(
+    "--baseline", type=terminal.FILE, metavar="MANIFEST", help="The machine when healthy, at these conditions."
+)
+@terminal.workers_option
+@terminal.json_option
+@recordings_argument
+def command(
+    twin_file: Path, recordings: Any, kind: str, gear: str, baseline: Path | None, workers: int | None, as_json: bool
+) -> None:
+    """Fit the size of a known fault to each recording, with the healthy twin fixed. It needs no training."""
+    from geartwin.recordings import check_gears, read_recordings
+    from geartwin.twin import Twin
+
+    twin, sizes = Twin.open(twin_file), []
+    check_gears(recordings, twin.gearbox)
+    healthy = read_recordings(baseline, **reading_keys()) if baseline else None
+    with terminal.progress_bars() as progress:
+        for recording in recordings:
+            sizes.append((recording.name, twin.fault_size(recording, kind, gear, baseline=healthy, workers=workers)))
+            progress("Fitting", len(sizes), len(recordings))
+    if as_json:
+        keys = "size", "low", "high", "seen"
+        rows = [{"file": name} | {key: getattr(found, key) for key in keys} for name, found in sizes]
+        terminal.print_json({"kind": kind, "gear": gear, "recordings": rows})
+    else:
+        terminal.print_table(["recording", f"{kind} on {gear} (90 %)"], [(name, each.text()) for name, each in sizes])
