@@ -1,14 +1,14 @@
-"""Mesh stiffness and crack loss against plane-strain finite elements, on gears to which nothing was fitted.
+"""Mesh stiffness and crack loss against plane-strain finite elements, on gears beyond those of checks_teeth.py.
 
 Whole spur gears of six-node triangles are held at their bores and loaded with Hertzian pressure along the line of
-action. The first pair is also in checks_teeth.py, whose figures came from another program, and so checks this one.
+action. One pair of checks_teeth.py, whose figures came from another program, checks this one.
 """
 
 import math
 from itertools import pairwise
 
 import numpy as np
-from checks_teeth import FE_PAIRS, LINE_LOAD, pair_of, single_and_double
+from checks_teeth import FE, FE_PAIRS, LINE_LOAD, pair_of, show, single_and_double
 from matplotlib.path import Path
 from scipy import sparse
 from scipy.sparse.linalg import splu
@@ -161,20 +161,40 @@ def compare(pair, depth=None, angle=45):
     return theirs, errors
 
 
-if __name__ == "__main__":
-    cases = {
-        "25/30 (other program: 2.605e8, 3.649e8)": (pair_of(*FE_PAIRS["A"][0]), 0.8 / 4.0324, 45),
-        "19/48, m 3": (pair_of((19, 48), 3e-3, 0.02), 0.1, 60),
-        "32/96, m 1.5": (pair_of((32, 96), 1.5e-3, 0.02), 0.3, 45),
-        "14/21, m 5, x 0.4/0.2": (pair_of((14, 21), 5e-3, 0.02, shifts=(0.4, 0.2)), 0.45, 35),
-        "22/35, m 2.5, 25°": (pair_of((22, 35), 2.5e-3, 0.02, pressure_angle="25 deg", rack_tip_radius=0.25), 0.2, 75),
-        "60/61, m 2, bores 100 mm": (pair_of((60, 61), 2e-3, 0.02, (0.1, 0.1)), 0.3, 60),
-        "29/44, m 2, bores 12 mm": (pair_of((29, 44), 2e-3, 0.02, (0.012, 0.012)), 0.25, 45),
-        "29/44, m 2, deep crack": (pair_of((29, 44), 2e-3, 0.02), 0.75, 60),
-        "internal 36/99, m 2": (ring_pair(27, 36, 2e-3),),
-        "internal 21/60, m 3": (ring_pair(18, 21, 3e-3),),
+def cases():
+    """By name: a pair, and a crack's depth in root thicknesses and its angle in degrees."""
+    steep = {"pressure_angle": "25 deg", "rack_tip_radius": 0.25}
+    return {
+        "19/48, module 3": (pair_of((19, 48), 3e-3, 0.02), 0.1, 60),
+        "32/96, module 1.5": (pair_of((32, 96), 1.5e-3, 0.02), 0.3, 45),
+        "14/21, shifts 0.4 and 0.2": (pair_of((14, 21), 5e-3, 0.02, shifts=(0.4, 0.2)), 0.45, 35),
+        "45/70, shifts −0.3": (pair_of((45, 70), 2e-3, 0.02, shifts=(-0.3, -0.3)),),
+        "35/50 at 17.5°": (pair_of((35, 50), 2e-3, 0.02, pressure_angle="17.5 deg"),),
+        "22/35 at 25°": (pair_of((22, 35), 2.5e-3, 0.02, **steep), 0.2, 75),
+        "70/90 at 25°, large bores": (pair_of((70, 90), 2e-3, 0.02, (0.11, 0.15), **steep),),
+        "60/61, large bores": (pair_of((60, 61), 2e-3, 0.02, (0.1, 0.1)), 0.3, 60),
+        "29/44, small bores": (pair_of((29, 44), 2e-3, 0.02, (0.012, 0.012)), 0.25, 45),
+        "29/44": (pair_of((29, 44), 2e-3, 0.02), 0.75, 60),
+        "internal 36/99": (ring_pair(27, 36, 2e-3),),
+        "internal 21/60": (ring_pair(18, 21, 3e-3),),
     }
-    print(f"{'pair':50}{'FE single':>11}{'FE double':>11}{'single':>9}{'double':>9}{'ratio':>9}{'crack loss':>11}")
-    for name, case in cases.items():
-        stiffness, errors = compare(*case)
-        print(f"{name:50}" + "".join(f"{k:11.4g}" for k in stiffness) + "".join(f"{error:+9.1%}" for error in errors))
+
+
+def checks():
+    """Rows of (check, source, error, limit, note). Errors and limits are fractions."""
+    gears, *tabled = FE_PAIRS["A"]
+    error = max(compare(pair_of(*gears))[0] / tabled - 1, key=abs)
+    rows = [("these finite elements, 25/30 teeth", "the other program's", error, 0.01, "the worse of both zones")]
+    for name, case in cases().items():
+        single, double, ratio, *loss = compare(*case)[1]
+        note = f"single {single:+.1%}, double {double:+.1%}"
+        rows.append((f"stiffness, {name}", FE, max(single, double, key=abs), 0.05, note))
+        rows.append((f"double over single, {name}", FE, ratio, 0.03, ""))
+        if loss:
+            note = f"{case[1]:.0%} of the root's thickness deep, at {case[2]}°"
+            rows.append((f"stiffness lost to a crack, {name}", FE, loss[0], 0.15, note))
+    return [(*row[:2], float(row[2]), *row[3:]) for row in rows]
+
+
+if __name__ == "__main__":
+    show(checks())
