@@ -1,6 +1,6 @@
 """Measured spectra beside the twin's, and the paths that calibration fitted."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,6 +10,7 @@ from geartwin.simulation.spec import units
 
 if TYPE_CHECKING:
     from geartwin.identification.calibration import Calibration, FaultSize
+    from geartwin.identification.calibration.result import Spectra
 
 _MOST_CHANNELS = 8
 
@@ -22,13 +23,7 @@ def plot_calibration(found: "Calibration") -> Figure:
     for row, channel in enumerate(channels):
         for axis, (name, score) in zip(axes[row], scores.items(), strict=False):
             spectra = score.spectra
-            for levels, label, colour, alpha in (
-                (spectra.before, "before", GREY, 0.45),
-                (spectra.measured, "measured", BLUE, 1.0),
-                (spectra.after, "twin", ORANGE, 0.8),
-            ):
-                axis.semilogx(spectra.frequencies, levels[row], color=colour, linewidth=0.7, alpha=alpha, label=label)
-            axis.set_ylim(np.quantile(spectra.measured[row], 0.02) - 15, spectra.measured[row].max() + 10)
+            draw_fit(axis, spectra, row)
             axis.set_ylabel(f"{literal(channel)}, dB re 1 m/s²")
             if row == 0:
                 errors = f"{name}: {score.before_db:.1f} → {score.after_db:.1f} dB"
@@ -45,6 +40,17 @@ def plot_calibration(found: "Calibration") -> Figure:
         axis.set_xlabel("frequency, Hz")
     picture.suptitle(f"Calibration of {literal(found.gearbox.name)}")
     return picture
+
+
+def draw_fit(axis: Any, spectra: "Spectra", row: int) -> None:
+    """One channel's measured spectrum, and the twin's before and after calibration."""
+    for levels, label, colour, alpha in (
+        (spectra.before, "before", GREY, 0.45),
+        (spectra.measured, "measured", BLUE, 1.0),
+        (spectra.after, "twin", ORANGE, 0.8),
+    ):
+        axis.semilogx(spectra.frequencies, levels[row], color=colour, linewidth=0.7, alpha=alpha, label=label)
+    axis.set_ylim(np.quantile(spectra.measured[row], 0.02) - 15, spectra.measured[row].max() + 10)
 
 
 def plot_fault_size(found: "FaultSize") -> Figure:

@@ -1,22 +1,23 @@
-"""All that a report says of one unit, gathered in one pass over its recordings."""
+"""All that a report says of one unit: its analyses, its diagnoses and its RUL, from one reading of its recordings."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any
 
 from geartwin.diagnosis.analysis import Analysis, analyze
 from geartwin.diagnosis.baseline import alike
 from geartwin.diagnosis.indicators import Indicators
 from geartwin.diagnosis.model import Model
-from geartwin.diagnosis.result import HEALTHY, Diagnosis
+from geartwin.diagnosis.result import Diagnosis
+from geartwin.diagnosis.series import Alarm, Series, diagnose_series
 from geartwin.fleet import Unit
 from geartwin.prognosis.rul import Rul
 from geartwin.recordings import known_of
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
+
+_HELD_VALUES = 1 << 25  # of one unit, at most 256 MB; what is beyond that is read again for each use
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +29,16 @@ class Measurement:
     """
 
     name: str
-    age: float | None = None
-    speed: float | None = None
-    torque: float | None = None
-    load: str | None = None
-    maintenance: bool = False
+    age: float | None
+    speed: float | None
+    torque: float | None
+    load: str | None
+    maintenance: bool
+    diagnosis: Diagnosis | None
+    problem: str | None
     condition: int | None = None
     indicators: Indicators | None = field(default=None, repr=False)
-    diagnosis: Diagnosis | None = None
     notes: tuple[str, ...] = ()
-    problem: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +48,11 @@ class Examination:
     """
 
     unit_id: str | None
-    measurements: tuple[Measurement, ...] = field(repr=False)
+    gearbox: Gearbox = field(repr=False)
+    series: Series
     rul: Rul | None
     no_rul: str | None
+    measurements: tuple[Measurement, ...] = field(repr=False)
     latest: Analysis | None = field(repr=False)
     earlier: Analysis | None = field(repr=False)
 
@@ -63,13 +66,14 @@ class Examination:
         return next((each.diagnosis for each in reversed(self.usable)), None)
 
     @property
-    def abnormal(self) -> list[Measurement]:
-        """The latest recordings that are abnormal, in an unbroken run; the latest first."""
-        return list(takewhile(lambda each: each.diagnosis and each.diagnosis.state != HEALTHY, reversed(self.usable)))
+    def alarm(self) -> Alarm | None:
+        """That which still stands."""
+        return next((each for each in self.series.alarms if each.stands), None)
 
     @property
-    def alarm(self) -> bool:
-        return len(self.abnormal) >= 3
+    def finding(self) -> Diagnosis | None:
+        """The alarm's diagnosis, which one odd recording does not sway; without an alarm, the latest."""
+        return alarm.diagnosis if (alarm := self.alarm) else self.diagnosis
 
     @property
     def age(self) -> float | None:
@@ -80,69 +84,58 @@ def examine(
     gearbox: Gearbox, diagnoser: Model | None, ask_rul: Callable[[Unit], list[list[Rul]]] | None, unit: Unit
 ) -> Examination:
     """An unfit recording is named and left out."""
-    unit_id, recordings = unit
-    reader, rul, no_rul = _Reader(recordings, gearbox, diagnoser), None, None
+    unit_id, recordings, rul, no_rul = unit[0], _Held(unit[1]), None, None
+    series = diagnose_series(diagnoser, recordings, workers=1) if diagnoser else Series(())
     try:
-        rul = ask_rul((unit_id, reader))[0][-1] if ask_rul else None
+        rul = ask_rul((unit_id, recordings))[0][-1] if ask_rul else None
     except InputError as error:
         no_rul = str(error)
-    return Examination(unit_id, reader.finish(), rul, no_rul, *reader.pair())
+    return Examination(unit_id, gearbox, series, rul, no_rul, *_measure(recordings, series, gearbox))
 
 
-class _Reader(Sequence[Recording]):
-    """Hands the recordings on, oldest first, and measures each as it passes: none is read twice, and none is held."""
+class _Held(Sequence[Recording]):
+    """Recordings by age, if each has one. They are kept once they have been read."""
 
-    def __init__(self, recordings: Sequence[Recording], gearbox: Gearbox, diagnoser: Model | None) -> None:
-        self._recordings, self._gearbox, self._diagnoser = recordings, gearbox, diagnoser
-        self._known = known_of(recordings)
-        self._order = list(range(len(recordings)))
-        if all(each["age"] is not None for each in self._known):
-            self._order.sort(key=lambda index: self._known[index]["age"])
-        self._measurements: dict[int, Measurement] = {}
-        self._firsts: dict[int, Analysis] = {}
-        self._latest: Analysis | None = None
-        self._condition = -1
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        known = known_of(recordings)
+        self._order = list(range(len(known)))
+        if all(each["age"] is not None for each in known):
+            self._order.sort(key=lambda index: known[index]["age"])
+        self.known = [known[index] for index in self._order]
+        self._recordings, self._room, self._kept = recordings, _HELD_VALUES, dict[int, Recording]()
 
     def __len__(self) -> int:
         return len(self._order)
 
     def __getitem__(self, place: Any) -> Any:
-        index = self._order[place]
-        if place in self._measurements:
-            return self._recordings[index]
-        given = self._known[index]
-        known = {key: given[key] for key in ("name", "age", "speed", "torque", "load")}
-        known["maintenance"] = bool(given.get("maintenance") or given.get("replaced"))
-        if known["maintenance"]:
-            self._firsts.clear()
-        recording = None
-        try:
-            recording = self._recordings[index]
-            self._measurements[place] = Measurement(**known | self._measure(recording, place))
-        except InputError as error:
-            self._measurements[place] = Measurement(**known, problem=str(error))
-            if recording is None:
-                raise
+        if place in self._kept:
+            return self._kept[place]
+        recording = self._recordings[self._order[place]]
+        if (values := recording.samples * len(recording.channels)) <= self._room:
+            self._kept[place], self._room = recording, self._room - values
         return recording
 
-    def finish(self) -> tuple[Measurement, ...]:
-        """Measure those that nobody asked for."""
-        for place in range(len(self)):
-            if place not in self._measurements:
-                with suppress(InputError):
-                    self[place]
-        return tuple(self._measurements.values())
 
-    def pair(self) -> tuple[Analysis | None, Analysis | None]:
-        """The latest analysis, and the first that it can be compared with."""
-        first = self._firsts.get(self._condition)
-        return self._latest, None if first is self._latest else first
-
-    def _measure(self, recording: Recording, place: int) -> dict[str, Any]:
-        analysis = analyze(recording, self._gearbox)
-        diagnosis = self._diagnoser.diagnose(recording) if self._diagnoser else None
-        self._condition = next((key for key, first in self._firsts.items() if alike(analysis, first)), place)
-        self._firsts.setdefault(self._condition, analysis)
-        self._latest = analysis
-        found = {key: getattr(analysis, key) for key in ("speed", "indicators", "notes")}
-        return found | {"condition": self._condition, "diagnosis": diagnosis}
+def _measure(
+    recordings: _Held, series: Series, gearbox: Gearbox
+) -> tuple[tuple[Measurement, ...], Analysis | None, Analysis | None]:
+    """Each recording's measurement; the latest analysis, and the first that it can be compared with."""
+    measurements, firsts, latest, earlier = [], dict[int, Analysis](), None, None
+    for place, known in enumerate(recordings.known):
+        entry = series.entries[place] if series.entries else None
+        facts = {key: known[key] for key in ("name", "age", "speed", "torque", "load")}
+        facts |= {"diagnosis": entry and entry.diagnosis, "problem": entry and entry.error}
+        if worked_on := bool(known.get("maintenance") or known.get("replaced")):
+            firsts.clear()
+        try:
+            if not facts["problem"]:
+                latest = analyze(recordings[place], gearbox)
+                condition = next((key for key, first in firsts.items() if alike(latest, first)), place)
+                earlier = firsts.get(condition)
+                firsts.setdefault(condition, latest)
+                facts |= {"condition": condition, "speed": latest.speed}
+                facts |= {"indicators": latest.indicators, "notes": latest.notes}
+        except InputError as error:
+            facts["problem"] = str(error)
+        measurements.append(Measurement(**facts, maintenance=worked_on))
+    return tuple(measurements), latest, earlier

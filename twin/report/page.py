@@ -1,6 +1,5 @@
 """A report as HTML. The templates escape every value, and pictures are images, so no name can become markup."""
 
-import math
 from collections import Counter
 from datetime import date
 from importlib.metadata import version
@@ -11,9 +10,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from geartwin.plots.style import data_address
 from geartwin.prognosis.rul import BAND, Rul, Trend
-from geartwin.report import pictures, verdict
+from geartwin.report import pictures, words
 from geartwin.report.examination import Examination
 from geartwin.report.trust import fleet_cautions
+from geartwin.report.verdict import ACTIONS
 from geartwin.rul_output import chance_text, time_text
 from geartwin.simulation.kinematics import kinematics
 from geartwin.store.dataset import DataSet
@@ -34,20 +34,21 @@ def render(report: "Report") -> str:
         lstrip_blocks=True,
         finalize=lambda value: "–" if value is None else value,
     )
-    templates.filters |= {"hours": verdict.hours, "chance": chance_text, "address": data_address, "rpm": _rpm}
+    templates.filters |= {"hours": words.hours, "chance": chance_text, "address": data_address, "rpm": words.rpm}
     templates.globals |= {
         "report": report,
         "risk": report.question.risk,
         "risks": sorted({*_RISKS, report.question.risk}),
         "band": BAND,
         "pictures": pictures,
-        "words": verdict,
+        "words": words,
         "time_text": time_text,
         "lead_trend": _lead_trend,
         "telling_channel": _telling_channel,
     }
     return templates.get_template("page.html.jinja").render(
         motion=kinematics(report.twin.gearbox),
+        labels=ACTIONS,
         actions=Counter(entry.verdict.action for entry in report.entries),
         shared_cautions=fleet_cautions([(entry.unit, entry.checks) for entry in report.entries]),
         simulated=isinstance(report.recordings, DataSet),
@@ -56,22 +57,18 @@ def render(report: "Report") -> str:
     )
 
 
-def _rpm(speed: float | None) -> str | None:
-    return None if speed is None else f"{speed * 30 / math.pi:,.0f}"
-
-
 def _lead_trend(rul: Rul) -> Trend | None:
     """That of the damage which ends the life, or else the first with a threshold."""
     limited = [trend for trend in rul.trends if trend.threshold is not None]
-    worst = verdict.worst_damage(rul)
+    worst = words.worst_damage(rul)
     return limited[rul.damage.index(worst)] if worst and len(limited) == len(rul.damage) else next(iter(limited), None)
 
 
 def _telling_channel(unit: Examination) -> str:
     """The one in which the blamed gear's difference signal is the greatest share of the whole; else the strongest."""
-    latest, worst = unit.latest, verdict.worst_damage(unit.rul)
+    latest, worst = unit.latest, words.worst_damage(unit.rul)
     assert latest
-    gear = (unit.diagnosis and unit.diagnosis.gear) or (worst and worst.gear)
+    gear = (unit.finding and unit.finding.gear) or (worst and worst.gear)
     levels = latest.indicators.signal["rms"]
     if gear and gear in latest.averages:
         levels = latest.indicators.gears[gear]["difference_rms"] / levels

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from matplotlib.ticker import LogLocator, NullLocator
 
 from geartwin.diagnosis.analysis import Analysis
-from geartwin.diagnosis.gear_averages import GearAverage
-from geartwin.diagnosis.result import HEALTHY
+from geartwin.diagnosis.result import Diagnosis
 from geartwin.identification.calibration import Calibration
 from geartwin.plots.analysis import draw_spectra
+from geartwin.plots.calibration import draw_fit
+from geartwin.plots.diagnosis import draw_scores
 from geartwin.plots.rul import draw_chance, draw_trend, plot_fleet
 from geartwin.plots.style import BLUE, COLOURS, GREY, ORANGE, RED, figure, literal
 from geartwin.prognosis.rul import Rul, Trend
@@ -27,9 +30,9 @@ _GEAR_TRENDS = {
     "difference_rms": "Difference signal, m/s²",
     "fm4": "FM4 (3 if teeth are alike)",
 }
+_ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 0.96), "frameon": False}
 _MAPS_IN_A_ROW = 4
-STANDS_OUT = 2.5
-"""A tooth whose level is so many times the median is marked."""
+_MOST_CHANNELS = 4
 
 
 def forecast(rul: Rul, lead: Trend | None, risk: float) -> Figure:
@@ -37,7 +40,7 @@ def forecast(rul: Rul, lead: Trend | None, risk: float) -> Figure:
     remaining = None if rul.status == "past_threshold" else rul.remaining
     picture, (axes,) = figure(1, bool(lead) + bool(remaining), (WIDTH, 2.7))
     if lead:
-        _trend(axes[0], lead, rul.age)
+        _trend(axes[0], lead, rul)
     if remaining:
         chance = axes[-1]
         draw_chance(chance, 0.0, remaining, HOUR)
@@ -51,22 +54,32 @@ def forecast(rul: Rul, lead: Trend | None, risk: float) -> Figure:
     return picture
 
 
-def other_forecasts(trends: Sequence[Trend], age: float) -> Figure:
+def other_forecasts(trends: Sequence[Trend], rul: Rul) -> Figure:
     """The health index, and each further kind of damage."""
     columns = min(len(trends), 2)
     rows = math.ceil(len(trends) / columns)
     picture, axes = figure(rows, columns, (WIDTH, 2.5 * rows))
     for axis, trend in zip(axes.flat, trends, strict=False):
-        _trend(axis, trend, age)
+        _trend(axis, trend, rul)
     for unused in axes.flat[len(trends) :]:
         unused.set_visible(False)
     return picture
 
 
-def _trend(axis: Any, trend: Trend, age: float) -> None:
-    draw_trend(axis, trend, HOUR)
-    axis.axvline(age / HOUR, color=GREY, linewidth=0.8, linestyle=":")
+def _trend(axis: Any, trend: Trend, rul: Rul) -> None:
+    over = rul.status == "past_threshold"
+    draw_trend(axis, replace(trend, forecast=None) if over else trend, HOUR)
+    axis.axvline(rul.age / HOUR, color=GREY, linewidth=0.8, linestyle=":")
     axis.set_xlabel("age, h")
+
+
+def scores(unit: Examination) -> Figure:
+    """Each recording's departure from health, and the alarm."""
+    picture, ((axis,),) = figure(size=(WIDTH, 1.7))
+    draw_scores(axis, [entry for entry in unit.series.entries if entry.diagnosis or entry.maintenance])
+    axis.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    axis.set_ylabel("departure")
+    return picture
 
 
 def trends(unit: Examination, channel: str) -> Figure:
@@ -76,8 +89,7 @@ def trends(unit: Examination, channel: str) -> Figure:
     shown = [each for each in unit.usable if each.indicators and channel in each.indicators.channels]
     x = np.array([places[id(each)] for each in shown])
     like = np.array([each.condition == shown[-1].condition for each in shown])
-    faulty = np.array([bool(each.diagnosis and each.diagnosis.state != HEALTHY) for each in shown])
-    picture, (axes,) = figure(1, 1 + len(_GEAR_TRENDS), (WIDTH, 2.6), sharex=True)
+    picture, (axes,) = figure(1, 1 + len(_GEAR_TRENDS), (WIDTH, 2.4), sharex=True)
 
     def draw(axis: Any, name: str, gear: str | None, colour: str) -> Any:
         values = np.array([_indicator(each, channel, gear, name) for each in shown])
@@ -93,7 +105,6 @@ def trends(unit: Examination, channel: str) -> Figure:
         axis.set_title(title, loc="left", fontsize="medium")
         axis.set(xlabel="age, h" if dated else "recording", ylim=(0, 1.15 * axis.get_ylim()[1]))
         axis.locator_params(nbins=4, integer=not dated, axis="x")
-        axis.plot(x[faulty], np.full(faulty.sum(), 0.025), "|", color=RED, transform=axis.get_xaxis_transform())
         for each in unit.measurements:
             if each.maintenance:
                 axis.axvline(places[id(each)], color=GREY, linewidth=0.8, linestyle="--")
@@ -110,46 +121,51 @@ def _indicator(measurement: Measurement, channel: str, gear: str | None, name: s
 
 def spectra(latest: Analysis, earlier: Analysis | None, channel: str) -> Figure:
     """The order spectrum, over an earlier one, and the envelope's."""
-    picture, ((orders,), (envelope,)) = figure(2, 1, (WIDTH, 4.9), height_ratios=(5, 3))
+    picture, ((orders,), (envelope,)) = figure(2, 1, (WIDTH, 4.2), height_ratios=(5, 3))
     draw_spectra(orders, envelope, latest, channel)
     if earlier:
         orders.autoscale(False)
         then, index = earlier.spectrum, earlier.channels.index(channel)
         shown = then.orders <= orders.get_xlim()[1]
         drawn = orders.plot(then.orders[shown], then.amplitudes[index, shown], color=ORANGE, linewidth=0.5, zorder=1.8)
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 0.98), "ncols": 2, "frameon": False}
-        orders.legend([*drawn, orders.lines[0]], ["earlier", "latest"], **place)
+        orders.legend([*drawn, orders.lines[0]], ["earlier", "latest"], ncols=2, **_ABOVE)
+    _plain_log(orders.yaxis)
     for axis in (orders, envelope):
         axis.set_title(axis.get_title("left"), loc="left", fontsize="medium")
     return picture
 
 
-def tooth_levels(average: GearAverage, channel: int) -> Array:
-    """The RMS of the difference signal over each tooth's share of a turn, as a multiple of the median tooth's."""
-    squares = average.difference[channel] ** 2
-    teeth = np.arange(len(squares)) * average.teeth // len(squares)
-    levels = np.sqrt(
-        np.bincount(teeth, squares, average.teeth) / np.maximum(np.bincount(teeth, None, average.teeth), 1)
-    )
-    return np.asarray(levels / max(np.median(levels), np.finfo(float).tiny))
+def tooth_levels(unit: Examination, channel: str) -> dict[str, Array]:
+    """Each tooth's power over its gear's mean: the diagnosis's own, or else that of the difference signal."""
+    if unit.finding and unit.finding.teeth:
+        return {gear: np.array(power) for gear, power in unit.finding.teeth.items()}
+    assert unit.latest
+    levels = {}
+    for gear, average in unit.latest.averages.items():
+        squares = average.difference[unit.latest.channels.index(channel)] ** 2
+        teeth = np.arange(len(squares)) * average.teeth // len(squares)
+        power = np.bincount(teeth, squares, average.teeth) / np.maximum(np.bincount(teeth, None, average.teeth), 1)
+        levels[gear] = power / max(power.mean(), np.finfo(float).tiny)
+    return levels
 
 
-def tooth_maps(latest: Analysis, channel: str) -> Figure:
+def tooth_maps(levels: dict[str, Array], found: Diagnosis | None) -> Figure:
     """Each gear as a ring of teeth, whose heights are their levels. All share one scale."""
-    levels = {gear: tooth_levels(each, latest.channels.index(channel)) for gear, each in latest.averages.items()}
     columns = min(len(levels), _MAPS_IN_A_ROW)
     rows = math.ceil(len(levels) / columns)
-    picture, axes = figure(rows, columns, (WIDTH, 2.6 * rows))
-    top = max(3.0, *(each.max() for each in levels.values()))
+    picture, axes = figure(rows, columns, (WIDTH, 2.3 * rows))
+    scale = 0.85 / max(4.0, *(each.max() for each in levels.values()))
     for axis, (gear, own) in zip(axes.flat, levels.items(), strict=False):
         angles = 2 * np.pi * (np.arange(len(own))[:, None] + (0.1, 0.25, 0.75, 0.9)) / len(own)
-        corners = (1 + 0.9 * own[:, None] / top * (0, 1, 1, 0)) * 1j * np.exp(-1j * angles)
-        colours = np.where(own > STANDS_OUT, RED, BLUE)
-        axis.add_collection(PolyCollection(np.stack([corners.real, corners.imag], axis=2), color=colours, linewidth=0))
+        corners = (1 + (0.03 + scale * own[:, None]) * (0, 1, 1, 0)) * 1j * np.exp(-1j * angles)
+        blamed = found.tooth if found and found.gear == gear else None
+        colours = [RED if tooth == blamed else BLUE for tooth in range(1, len(own) + 1)]
+        axis.add_collection(PolyCollection(list(np.dstack([corners.real, corners.imag])), color=colours, linewidth=0))
         axis.add_patch(Circle((0, 0), 1, facecolor="#eef2f6", edgecolor=BLUE, linewidth=0.8))
-        axis.add_patch(Circle((0, 0), 1 + 0.9 * STANDS_OUT / top, fill=False, color=GREY, linewidth=0.5, linestyle=":"))
-        axis.text(0, 0, f"{len(own)} teeth\nhighest {own.max():.1f}×", ha="center", va="center", fontsize="small")
-        axis.set(xlim=(-1.95, 1.95), ylim=(-1.95, 1.95), aspect="equal")
+        axis.add_patch(Circle((0, 0), 1.03 + scale, fill=False, color="black", linewidth=0.5, linestyle=":"))
+        highest = f"highest of {len(own)}:\ntooth {own.argmax() + 1}, {own.max():.1f}×"
+        axis.text(0, 0, highest, ha="center", va="center", fontsize="x-small")
+        axis.set(xlim=(-1.9, 1.9), ylim=(-1.9, 1.9), aspect="equal")
         axis.set_title(literal(gear), fontsize="medium")
     for axis in axes.flat:
         axis.set_axis_off()
@@ -157,11 +173,25 @@ def tooth_maps(latest: Analysis, channel: str) -> Figure:
 
 
 def calibration(found: Calibration) -> Figure:
-    """Its own picture, at the page's width."""
-    picture = found.plot()
-    picture.suptitle("")
-    picture.set_size_inches(WIDTH, 0.5 + 1.9 * picture.axes[0].get_gridspec().nrows)
+    """For each sensor, a recording that was kept out of the fit if there is one, beside the twin's."""
+    channels = found.channels[:_MOST_CHANNELS]
+    picture, axes = figure(len(channels), 1, (WIDTH, 0.7 + 1.6 * len(channels)), sharex=True)
+    for row, (axis, channel) in enumerate(zip(axes.flat, channels, strict=True)):
+        draw_fit(axis, (found.validation or found.fit).spectra, row)
+        axis.set_title(literal(channel), loc="left", fontsize="medium")
+        axis.set_ylabel("dB re 1 m/s²")
+        axis.margins(x=0)
+    _plain_log(axis.xaxis, (1, 2, 5))
+    axis.set_xlabel("frequency, Hz")
+    axes[0, 0].legend(ncols=3, **_ABOVE)
     return picture
+
+
+def _plain_log(scale: Any, steps: tuple[int, ...] = (1,)) -> None:
+    """Few ticks, in plain digits: powers of ten take longer to typeset than all else on the page."""
+    scale.set_major_locator(LogLocator(subs=steps))
+    scale.set_major_formatter("{x:g}")
+    scale.set_minor_locator(NullLocator())
 
 
 def fleet(units: Sequence[Examination], risk: float) -> Figure:

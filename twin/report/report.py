@@ -18,6 +18,7 @@ from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import parallel_map
 from geartwin.simulation.recording import Recording
+from geartwin.simulation.spec.units import HOUR
 from geartwin.store.atomic import check_output, whole_file
 
 if TYPE_CHECKING:
@@ -36,21 +37,17 @@ class Entry(NamedTuple):
 class Report:
     """`entries` have the unit at most risk first; the first `detailed` of them are shown with their evidence.
 
-    `models` and `sources` name the models and the files that it was made from, by their role.
+    `checks` hold for every unit. `models` and `sources` name what it was made from, by role.
     """
 
     twin: "Twin"
     recordings: Sequence[Recording]
     entries: tuple[Entry, ...]
+    checks: tuple[Check, ...]
     question: Question
     detailed: int
     models: dict[str, str]
     sources: dict[str, tuple[Path, ...]] = field(default_factory=dict)
-
-    @property
-    def checks(self) -> tuple[Check, ...]:
-        """Those that hold for every unit."""
-        return tuple(twin_checks(self.twin))
 
     def html(self) -> str:
         """The page, which needs no other file and no network."""
@@ -91,8 +88,9 @@ class Report:
             "action": verdict.action,
             "headline": verdict.headline,
             "reasons": verdict.reasons,
-            **{key: getattr(unit.diagnosis, key, None) for key in ("state", "gear", "kind", "severity")},
-            "alarm": unit.alarm,
+            **{key: getattr(unit.finding, key, None) for key in ("state", "gear", "kind", "severity")},
+            "alarm": unit.alarm is not None,
+            "stop_within_h": None if verdict.stop_within is None else verdict.stop_within / HOUR,
             "rul": unit.rul and self.question.to_json(unit.rul),
             "cautions": [check.text for check in (*self.checks, *checks) if not check.sound],
             "recordings": len(unit.measurements),
@@ -144,7 +142,9 @@ def make_report(
     }
     models = {"Diagnosis method": next(k for k, v in twin.diagnosers.items() if v is diagnoser)} if diagnoser else {}
     models |= {"RUL model": twin.prognoser(model).name} if ask_rul else {}
-    return Report(twin, recordings, tuple(entries), question, detailed, models, sources)
+    return Report(
+        twin, recordings, tuple(entries), tuple(twin_checks(twin, diagnoser)), question, detailed, models, sources
+    )
 
 
 def _urgency(entry: Entry) -> tuple[int, float, int]:

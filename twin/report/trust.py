@@ -1,11 +1,14 @@
 """How far to trust a verdict: what it rests on, and each reason for caution."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from geartwin.diagnosis.result import HEALTHY
+from geartwin.diagnosis.model import Model
+from geartwin.diagnosis.result import HEALTHY, Diagnosis
+from geartwin.prognosis.rul import Rul
 from geartwin.report.examination import Examination
-from geartwin.report.verdict import fault_text, is_forecast, named
+from geartwin.report.words import fault_text, followed, worst_damage
 
 if TYPE_CHECKING:
     from geartwin.twin import Twin
@@ -22,7 +25,7 @@ class Check(NamedTuple):
     text: str
 
 
-def twin_checks(twin: "Twin") -> Iterator[Check]:
+def twin_checks(twin: "Twin", diagnoser: Model | None) -> Iterator[Check]:
     """Those that hold for every unit."""
     if not (found := twin.calibration):
         yield Check("Twin", False, "It is not calibrated: it follows the drawing, not this machine.")
@@ -32,7 +35,9 @@ def twin_checks(twin: "Twin") -> Iterator[Check]:
     else:
         text = f"It fits its healthy recordings to {found.fit.after_db:.1f} dB, but was tested on no others."
         yield Check("Twin", False, text)
-    if not twin.diagnosers:
+    if caution := getattr(diagnoser, "caution", None):
+        yield Check("Diagnosis", False, caution)
+    if not diagnoser:
         yield Check("Diagnosis", False, "The twin is not trained for it, so no fault is looked for.")
     if not twin.prognosers:
         yield Check("Remaining life", False, "The twin has not learnt how this gearbox ages, so none is given.")
@@ -46,31 +51,34 @@ def unit_checks(unit: Examination) -> Iterator[Check]:
     else:
         latest = ", among them the latest" if unit.measurements[-1].problem and used else ""
         yield Check("Recordings", False, f"{total - len(used):,} of {total:,} could not be used{latest}.")
-    for note in used[-1].notes if used else ():
-        yield Check("Recordings", False, f"In the latest, {note}.")
-    if diagnosis := unit.diagnosis:
-        yield from (Check("Diagnosis", False, note) for note in diagnosis.notes)
+    if total > 1 and any(each.age is None for each in unit.measurements):
+        yield Check("Recordings", False, "They lack ages, so they are taken as one history in the order given.")
+    for note in dict.fromkeys([*(used[-1].notes if used else ()), *(unit.diagnosis.notes if unit.diagnosis else ())]):
+        yield Check("Latest recording", False, f"{note[0].upper()}{note[1:].removesuffix('.')}.")
     if unit.no_rul and used:
         yield Check("Remaining life", False, unit.no_rul)
-    if not (rul := unit.rul):
-        return
-    if diagnosis and rul.damage and rul.status == "degrading":
-        if diagnosis.state == HEALTHY:
-            yield Check("Agreement", False, "The trend shows degradation that no single recording shows yet.")
-        elif is_forecast(diagnosis, rul):
-            yield Check("Agreement", True, "The diagnosis and the forecast, made separately, name the same damage.")
-        else:
-            yield Check("Agreement", False, f"The diagnosis differs from the forecast. {fault_text(diagnosis)}.")
-    if rul.remaining and rul.status == "prior_only":
-        yield Check("Remaining life", False, "It rests on the assumed rate of growth, not on measured degradation.")
-    if rul.damage:
-        kinds = ", ".join(
-            named(each.kind, each.gear)[0].lower() + named(each.kind, each.gear)[1:] for each in rul.damage
-        )
-        running = f" It is for running on {rul.details['running']}." if "running" in rul.details else ""
-        yield Check("Remaining life", True, f"It covers {kinds}, and no other way to fail.{running}")
-    problems = {f"Left out: {each.problem}" for each in unit.measurements}
-    yield from (Check("Remaining life", False, note) for note in rul.notes if note not in problems)
+    if rul := unit.rul:
+        if unit.finding and rul.damage and rul.status in ("degrading", "past_threshold"):
+            yield _agreement(unit.finding, rul)
+        if rul.remaining and rul.status == "prior_only":
+            yield Check("Remaining life", False, "It rests on the assumed rate of growth, not on measured degradation.")
+        if rul.damage:
+            running = f" It is for running on {rul.details['running']}." if "running" in rul.details else ""
+            yield Check("Remaining life", True, f"It covers {followed(rul)}, and no other way to fail.{running}")
+        counted = {f"Left out: {each.problem}" for each in unit.measurements}
+        yield from (Check("Remaining life", False, note) for note in rul.notes if note not in counted)
+
+
+def _agreement(finding: Diagnosis, rul: Rul) -> Check:
+    worst = worst_damage(rul)
+    if finding.state == HEALTHY:
+        return Check("Agreement", False, "The trend shows degradation that the latest recording alone does not.")
+    if not worst or (finding.kind, finding.gear) != (worst.kind, worst.gear):
+        return Check("Agreement", False, f"The diagnosis differs from the forecast: {fault_text(finding)}.")
+    low, high = finding.severity_interval or (0.0, math.inf)
+    if low > worst.sizes[-1] or high < worst.sizes[0]:
+        return Check("Agreement", False, "The diagnosis and the forecast name the same damage, but differ on its size.")
+    return Check("Agreement", True, "The diagnosis and the forecast, made separately, name the same damage.")
 
 
 def fleet_cautions(units: Sequence[tuple[Examination, Sequence[Check]]]) -> tuple[Check, ...]:

@@ -1,0 +1,49 @@
+"""Findings and quantities as the report writes them."""
+
+import math
+
+from geartwin.diagnosis.result import HEALTHY, UNKNOWN, Diagnosis
+from geartwin.prognosis.rul import Damage, Rul
+from geartwin.rul_output import chance_text
+from geartwin.simulation.spec.units import HOUR
+
+
+def named(kind: str, gear: str | None) -> str:
+    """Such as "Missing tooth on wheel"."""
+    return ("Damage" if kind == UNKNOWN else kind.replace("_", " ").capitalize()) + (f" on {gear}" if gear else "")
+
+
+def fault_text(diagnosis: Diagnosis) -> str:
+    """What a diagnosis found, as a phrase."""
+    if diagnosis.state == HEALTHY:
+        return "Healthy"
+    return "Abnormal, of no known kind" if diagnosis.verdict == UNKNOWN else named(diagnosis.kind, diagnosis.gear)
+
+
+def confidence_text(diagnosis: Diagnosis) -> str:
+    """How sure it is, as far as the method says."""
+    chance = diagnosis.probabilities.get(diagnosis.verdict, diagnosis.probabilities.get(diagnosis.case or ""))
+    return "" if chance is None else f"probability {chance_text(chance)}"
+
+
+def worst_damage(rul: Rul | None) -> Damage | None:
+    """That which is likeliest to end the life."""
+    return max(rul.damage if rul else (), key=lambda each: (each.first, each.sizes[1] / each.limit), default=None)
+
+
+def followed(rul: Rul) -> str:
+    """The kinds of damage that an RUL covers; empty if its model knows no physics."""
+    return ", ".join(f"{each.kind.replace('_', ' ')} on {each.gear}" for each in rul.damage)
+
+
+def size(damage: Damage, value: float) -> str:
+    return damage.text(value).replace("um", "µm")
+
+
+def hours(age: float | None) -> str | None:
+    """An age in s, for people to read."""
+    return None if age is None else f"{age / HOUR:,.6g} h"
+
+
+def rpm(speed: float | None) -> str | None:
+    return None if speed is None else f"{speed * 30 / math.pi:,.0f}"
