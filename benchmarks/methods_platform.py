@@ -64,7 +64,7 @@ def surrogate(gearbox, measured):
 def main():
     given, rig = arguments(__doc__, ["all", "left-out", "healthy"]), Rig(0)
     training, test = rig.platform_design()
-    twin = calibrate(rig.design, list(training.healthy().recordings), evaluations=EVALUATIONS, workers=1).gearbox
+    twin = calibrate(rig.design, list(training.healthy().recordings), workers=1).gearbox
 
     def run(title, methods, **design):
         compare(title, twin, training, methods, given.seeds, MEASURES, test=test, **design)

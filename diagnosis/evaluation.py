@@ -12,7 +12,7 @@ import numpy as np
 from geartwin.diagnosis.comparison import Comparison, MethodResult, Run
 from geartwin.diagnosis.examples import Examples
 from geartwin.diagnosis.model import Training
-from geartwin.diagnosis.registry import DEFAULT_METHOD, model_type
+from geartwin.diagnosis.registry import DEFAULT_METHOD, model_type, usable_type
 from geartwin.diagnosis.result import Diagnosis
 from geartwin.diagnosis.scores import commonest_answer, score
 from geartwin.diagnosis.splits import Fold, check_split, make_folds, strictest_split
@@ -159,7 +159,7 @@ def _run(
     """The method, with its answers or its refusal."""
     (method, trial), start = job, clock()
     try:
-        model = model_type(method).train(replace(trial.training, workers=workers), **settings[method])
+        model = usable_type(method).train(replace(trial.training, workers=workers), **settings[method])
         trained = clock()
         diagnoses = model.diagnose_all(trial.tested.recordings, workers)
     except InputError as error:

@@ -45,6 +45,7 @@ class Model(ABC):
 
     needs_faults: ClassVar[bool] = True
     """Whether it has nothing to learn from healthy examples alone."""
+    needs_torch: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

@@ -46,6 +46,15 @@ def model_type(method: str) -> "type[Model]":
     return getattr(import_module(module), name)
 
 
+def usable_type(method: str) -> "type[Model]":
+    """The same, but refused before any work is done if the method needs torch and that is not installed."""
+    from geartwin.diagnosis.networks.network import require_torch
+
+    if (found := model_type(method)).needs_torch:
+        require_torch(f'"{method}"')
+    return found
+
+
 def method_name(model: "Model") -> str:
     """The name under which `model_type` finds a model's class."""
     return {path: name for name, path in METHODS.items()}[f"{type(model).__module__}:{type(model).__name__}"]
@@ -68,4 +77,4 @@ def train(
 
     common = {key: settings.pop(key) for key in list(settings) if key in Training.__dataclass_fields__}
     training = Training(gearbox, Examples(recordings, truths), synthetic or Examples(), **common)
-    return model_type(method).train(training, **settings)
+    return usable_type(method).train(training, **settings)

@@ -65,7 +65,7 @@ class Learning:
             [names] if isinstance(names, str) else names for names in (self.methods, self.models)
         )
         for method in self.methods:
-            registry.model_type(method)
+            registry.usable_type(method)
         for model in self.models:
             prognoser_type(model)
             if model != DEFAULT and not (self.scenario and self.scenario.life):
@@ -103,14 +103,14 @@ class Learning:
 
             given = {"scenario": self.scenario, "labelled": self.measured, "false_alarm_rate": self.false_alarm_rate}
             return train_default(self.gearbox, **given, **self._knowledge)
-        examples = [self.measured, Examples()]
+        measured, simulated = self.measured, Examples()
         if self.scenario and self.scenario.faults:
             grid = scenario_recordings(self.scenario.model_copy(update={"life": None}))
-            examples[bool(self.measured)] = Examples(grid, grid.truths())
-        if not examples[0]:
+            simulated = Examples(grid, grid.truths())
+        if not (measured or simulated):
             raise InputError(f'"{method}" learns from examples. Give labelled recordings, or a scenario with `faults`.')
         settings = {"false_alarm_rate": self.false_alarm_rate, **self._running}
-        return registry.train(method, self.gearbox, examples[0].recordings, examples[0].truths, examples[1], **settings)
+        return registry.train(method, self.gearbox, measured.recordings, measured.truths, simulated, **settings)
 
     def prognosers(self) -> dict[str, Prognoser]:
         """Each of `models`, trained; none unless the scenario has a life."""

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 from geartwin.diagnosis.methods import views
 from geartwin.diagnosis.methods.windowed import Windowed
 from geartwin.diagnosis.model import Training
-from geartwin.diagnosis.networks.network import Network, Schedule, require_torch
+from geartwin.diagnosis.networks.network import Network, Schedule
 from geartwin.simulation.aliases import Array
 
 
@@ -14,12 +14,12 @@ from geartwin.simulation.aliases import Array
 class Convolutional(Windowed):
     """One network, from a window to its class."""
 
+    needs_torch = True
     architecture: ClassVar[str]
     network: Network
 
     @classmethod
     def train(cls, training: Training, windows: int = 4000, epochs: int = 15) -> Self:
-        require_torch()
         scope, cases, cut = cls.prepare(training, windows)
         network = Network.fit(
             cls.architecture, cut.inputs, cut.labels, cut.held_out, len(cases), Schedule(epochs), training.seed

@@ -16,7 +16,7 @@ from geartwin.diagnosis.methods.nearest import alarm_threshold, threshold_exampl
 from geartwin.diagnosis.methods.scope import MESH_HARMONICS, Scope
 from geartwin.diagnosis.methods.staged import Faults, Staged, Votes
 from geartwin.diagnosis.model import Training
-from geartwin.diagnosis.networks.network import Network, Schedule, hold_out, require_torch
+from geartwin.diagnosis.networks.network import Network, Schedule, hold_out
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
@@ -33,6 +33,7 @@ _PARTS = 4
 class AutoencoderCnn(Staged):
     """`classifiers` has an ensemble for each of the faults' choices, and none where there is one alternative."""
 
+    needs_torch = True
     autoencoders: tuple[Network, ...] = field(repr=False)
     threshold: float
     classifiers: tuple[tuple[Network, ...], ...] = field(repr=False)
@@ -40,7 +41,6 @@ class AutoencoderCnn(Staged):
     @classmethod
     def train(cls, training: Training, members: int = 10, epochs: int = 20) -> Self:
         """The autoencoders may take three times as many `epochs`."""
-        require_torch()
         if members < _PARTS:
             raise InputError(
                 f"An ensemble of {members} cannot hold out every recording. Give {_PARTS} members or more."

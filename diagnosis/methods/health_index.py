@@ -17,7 +17,7 @@ from geartwin.diagnosis.methods.scope import Scope
 from geartwin.diagnosis.methods.views import turns
 from geartwin.diagnosis.methods.windowed import ANSWER_WINDOWS, Windows
 from geartwin.diagnosis.model import Model, Training
-from geartwin.diagnosis.networks.network import Network, Schedule, require_torch
+from geartwin.diagnosis.networks.network import Network, Schedule
 from geartwin.diagnosis.result import Diagnosis
 from geartwin.diagnosis.whitened import DETECTION, WhitenedIndex, harmonic_indicators
 from geartwin.simulation.aliases import Array
@@ -53,13 +53,13 @@ class TurnAutoencoder(Model):
     """The mean error in rebuilding a recording's turns, over a threshold from held-out healthy ones."""
 
     needs_faults = False
+    needs_torch = True
     scope: Scope = field(repr=False)
     network: Network
     threshold: float
 
     @classmethod
     def train(cls, training: Training, windows: int = 4000, epochs: int = 15) -> Self:
-        require_torch()
         training = _own_healthy(training)
         scope, count = Scope.of(training), len(training.examples)
         cut = Windows.cut(turns, scope, training, np.zeros(count, int), windows)

@@ -12,7 +12,7 @@ from geartwin.diagnosis.methods import views
 from geartwin.diagnosis.methods.svm import Svm
 from geartwin.diagnosis.methods.windowed import Windowed
 from geartwin.diagnosis.model import Training
-from geartwin.diagnosis.networks.network import Network, Schedule, require_torch
+from geartwin.diagnosis.networks.network import Network, Schedule
 from geartwin.simulation.aliases import Array
 
 _LATENT = 50
@@ -23,13 +23,13 @@ _KEPT_STATISTICS = 7  # for each channel; the study's best number
 class LatentSvm(Windowed):
     """The autoencoder learns without labels, and the SVM from its latent values."""
 
+    needs_torch = True
     architecture: ClassVar[str] = "variational autoencoder"
     encoder: Network
     svm: Svm
 
     @classmethod
     def train(cls, training: Training, windows: int = 4000, epochs: int = 15) -> Self:
-        require_torch()
         scope, cases, cut = cls.prepare(training, windows)
         schedule = Schedule(epochs, batch=64, learning_rate=3e-3)
         encoder = Network.fit(cls.architecture, cut.inputs, cut.labels, cut.held_out, _LATENT, schedule, training.seed)

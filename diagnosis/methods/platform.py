@@ -22,6 +22,7 @@ def fuse(*votes: Votes) -> Votes:
 class Platform(Staged):
     """Its two halves are models of their own."""
 
+    needs_torch = True
     networks: AutoencoderCnn
     gar: MmGar
 

@@ -25,6 +25,7 @@ MESH_HARMONICS = 4
 _MOST_SAMPLES_PER_REV = 1024  # unless the mesh harmonics need more
 _MOST_TURNS = 32
 _SPARE = 0.7  # of the shortest recording's turns, so that a slower one still fills the grid
+_ONLY_SYNTHETIC = "it was trained on simulations alone, so a real machine may seem faulty: train it with --recordings"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Condition:
 class Scope:
     """`speeds` in rad/s and `torques` in N·m are the lowest and highest. A segment is `turns` of `samples_per_rev`.
 
-    `healthy` has the condition of each measured healthy recording.
+    `healthy` has the condition of each measured healthy recording; of each synthetic one if nothing was `measured`.
     """
 
     gearbox: Gearbox
@@ -59,6 +60,7 @@ class Scope:
     samples_per_rev: int
     turns: int
     healthy: tuple[Condition, ...]
+    measured: bool
 
     @classmethod
     def of(cls, training: Training) -> Self:
@@ -70,6 +72,7 @@ class Scope:
             *parallel_map(partial(_survey, gearbox), recordings, training.workers), strict=True
         )
         widest = max(_MOST_SAMPLES_PER_REV, mesh_samples(gearbox))
+        own = training.measured or training.synthetic
         return cls(
             gearbox,
             recordings[0].channels,
@@ -78,7 +81,8 @@ class Scope:
             _span([each.torque for each in conditions]),
             max(min(*grids, widest) // 16 * 16, 16),
             max(min(math.floor(_SPARE * min(turns)), _MOST_TURNS), 1),
-            tuple(compress(conditions, (truth.state == HEALTHY for truth in training.measured.truths))),
+            tuple(compress(conditions, (truth.state == HEALTHY for truth in own.truths))),
+            bool(training.measured),
         )
 
     def admit(self, recording: Recording) -> Recording:
@@ -112,8 +116,8 @@ class Scope:
         return any(map(_survey(self.gearbox, recording)[0].matches, self.healthy))
 
     def notes(self, recording: Recording) -> tuple[str, ...]:
-        """Says so if the speed or the torque lies outside those trained on."""
-        return tuple(
+        """Says so if the speed or the torque lies outside those trained on, or if it has never seen the machine."""
+        return (() if self.measured else (_ONLY_SYNTHETIC,)) + tuple(
             f"the {name}, {value * scale:.4g} {unit}, is outside the {span[0] * scale:.4g} to {span[1] * scale:.4g} "
             f"{unit} that it was trained on"
             for name, value, span, scale, unit in (

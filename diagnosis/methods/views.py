@@ -13,6 +13,7 @@ from geartwin.diagnosis.timefrequency import morlet_scalogram, stft
 from geartwin.identification.quality import check_signals
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
+from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.recording import Recording
 
 
@@ -22,18 +23,33 @@ class View(Protocol):
 
 
 _TURN_SAMPLES = 336  # two channels of them fill the pitting study's 26 × 26 matrix
+_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly round a circle, however many are taken
 _SCALOGRAM_COLUMNS = 32
 _FRAME, _FRAMES = 256, 16
 SPECTROGRAM_SAMPLES = (_FRAMES + 1) * _FRAME // 2
 
 
 def turns(scope: Scope, recording: Recording, most: int) -> Array:
-    """Single turns of the input shaft, in m/s²."""
+    """Single turns of the input shaft, in m/s². They begin at the tacho's pulse if that marks one angle of the shaft.
+
+    Otherwise each begins at another angle, or a network would learn each recording's chance origin by heart.
+    """
     wanted = max(_TURN_SAMPLES, mesh_samples(scope.gearbox))
     scope = replace(scope, samples_per_rev=min(scope.samples_per_rev, wanted))
     signals = scope.track(recording).signals
     centred = (signals - signals.mean(axis=1, keepdims=True)).astype(np.float32)
-    return spread_windows(centred, scope.samples_per_rev, most, scope.samples_per_rev)
+    length, whole = scope.samples_per_rev, centred.shape[1] // scope.samples_per_rev
+    if whole == 1 or _is_marked(scope, recording):
+        return spread_windows(centred, length, most, length)
+    count = min(whole - 1, most)
+    starts = (np.linspace(0, whole - 2, count).round() + np.arange(count) * _GOLDEN % 1) * length
+    return np.stack([centred[:, start : start + length] for start in starts.astype(int)])
+
+
+def _is_marked(scope: Scope, recording: Recording) -> bool:
+    if (tacho := recording.tacho) is None:
+        return recording.sample_rate is None
+    return tacho.pulses_per_rev == 1 and (not tacho.shaft or kinematics(scope.gearbox).gears[tacho.shaft].order == 1)
 
 
 def data_matrices(scope: Scope, recording: Recording, most: int) -> Array:

@@ -11,10 +11,10 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 
 
-def require_torch() -> None:
-    """Refuse, before any work is done, if torch is not installed."""
+def require_torch(method: str = "This method") -> None:
+    """Refuse if torch is not installed."""
     if find_spec("torch") is None:
-        raise InputError('This method uses neural networks, which need torch. Install it: pip install "geartwin[nets]"')
+        raise InputError(f'{method} uses neural networks, which need torch. Install it: pip install "geartwin[nets]"')
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ class Network:
 
         Each channel is standardised as a whole. If `centred`, each of its values loses its own mean first.
         """
+        require_torch()
         from geartwin.diagnosis.networks.training import train_weights
 
         within = (0, *range(2, inputs.ndim))

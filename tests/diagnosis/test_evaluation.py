@@ -1,6 +1,7 @@
 """Folds and scores, against counts by hand and scikit-learn; then the whole evaluation and its command."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -186,3 +187,21 @@ def test_reading_options_serve_the_test_table_too(run, files):
     tables = files / "early.csv", "--test", files / "late.csv"
     result = run("evaluate", files / "rig.yaml", *tables, *reading, "-m", "rms-kurtosis", "--json")
     assert (result["recordings"], result["methods"]["rms-kurtosis"]["case"]) == (12, 1)
+
+
+def test_methods_train_into_a_twin_and_torch_is_needed_only_by_networks(run, files, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    twin, late = tmp_path / "rig.twin", files / "late.yaml"
+    training = "train", files / "rig.yaml", "--recordings", files / "early.yaml", "-o", twin
+    run(*training, "--method", "cnn-1d", "--method", "rms-kurtosis")
+
+    def kinds(method):
+        return [row["kind"] for row in run("diagnose", twin, late, "--method", method, "--json")["recordings"]]
+
+    assert kinds("cnn-1d") == [truth.kind for truth in DATA.truths[2::3]]
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert kinds("rms-kurtosis") == [truth.kind for truth in DATA.truths[2::3]]
+    assert "geartwin[nets]" in run("diagnose", twin, late, "--method", "cnn-1d", code=2).stderr
+    assert '"mixnet" uses neural networks' in run(*training, "--method", "twin", "--method", "mixnet", code=2).stderr
+    result = run("evaluate", twin, files / "all.yaml", "-m", "mixnet,rms-kurtosis", "--json")
+    assert (list(result["methods"]), list(result["refused"])) == (["rms-kurtosis"], ["mixnet"])

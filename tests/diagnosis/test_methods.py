@@ -139,6 +139,18 @@ def test_damaged_weights_are_named():
         replace(model, network=replace(model.network, weights={})).diagnose(UNSEEN.recordings[0])
 
 
+def test_says_when_it_has_never_seen_the_machine():
+    model = fit("order-spectrum", Examples(), synthetic=TRAINING)
+    answer = model.diagnose(UNSEEN.recordings[1])
+    assert answer.case == SMALL.case
+    assert "simulations alone" in answer.notes[0]
+
+
+@pytest.mark.parametrize("method", PUBLISHED)
+def test_knows_whether_it_needs_torch(method):
+    assert model_type(method).needs_torch == (method not in WITHOUT_TORCH)
+
+
 def test_without_torch_the_message_names_the_extra():
     script = (
         "import sys; sys.modules['torch'] = None\n"
