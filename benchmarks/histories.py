@@ -1,9 +1,11 @@
 """RUL from tables on measured data, each unit in turn with the others as its fleet.
 
+Usage: python benchmarks/histories.py [Virkler] [Alloy-A] [lasers]; all three by default.
 Needs GEARTWIN_DATA to name the folder that holds virkler/ and degradation/.
 """
 
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -93,6 +95,8 @@ def score(threshold, units):
 def main():
     heads = "half life: error/RUL", "error/life", "coverage", "20-90 %: error/life", "coverage", "CRPS", "no answer"
     for title, threshold, units in data_sets(Path(os.environ["GEARTWIN_DATA"])):
+        if title not in (sys.argv[1:] or [title]):
+            continue
         results, choices, contradicted = score(threshold, units)
         rows = []
         for (group, name), found in results.items():

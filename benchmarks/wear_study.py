@@ -10,10 +10,10 @@ import numpy as np
 
 from geartwin import read_scenario, scenarios
 from geartwin.prognosis import metrics
+from geartwin.prognosis.comparison import fleet_estimate
 from geartwin.prognosis.gar_wiener import GarWiener
 from geartwin.prognosis.paris_twin import ParisTwin
 from geartwin.prognosis.prognoser import Lives
-from geartwin.prognosis.rul import Distribution, Rul
 from geartwin.simulation.campaign import scenario_recordings
 from geartwin.terminal import print_table
 
@@ -31,12 +31,6 @@ def trained(scenario):
     return models, np.array([unit.life for unit in campaign.lives])
 
 
-def fleet_life(lives, age):
-    """The fleet's lives minus the age, moved so that their mean is the estimate."""
-    remaining = lives + lives.mean() - np.median(lives) - age
-    return Rul("prior_only", age, Distribution.from_samples(remaining, 10 * lives.max()))
-
-
 def main(units=4, hours=10):
     scenario = read_scenario(scenarios.path("wear-study")).with_values({"life.record_every": hours * 3600.0})
     models, fleet = trained(scenario)
@@ -46,7 +40,7 @@ def main(units=4, hours=10):
         recordings = list(test[start:stop])
         for name, model in models.items():
             answers[name].append((list(model.ruls(recordings)), unit.life))
-        answers["fleet's mean life − age"].append(([fleet_life(fleet, each.age) for each in recordings], unit.life))
+        answers["fleet's mean life − age"].append(([fleet_estimate(fleet, each.age) for each in recordings], unit.life))
 
     rows = []
     for name, lives in answers.items():
@@ -62,7 +56,6 @@ def main(units=4, hours=10):
     indices = {name: [ruls[-1].trends[0].values for ruls, _ in answers[name]] for name in models}
     rows = [(name, *(quality(each) for quality in qualities)) for name, each in indices.items()]
     print_table(["index over its limit", *(quality.__name__ for quality in qualities)], rows)
-    return models, answers
 
 
 if __name__ == "__main__":

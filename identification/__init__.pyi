@@ -3,10 +3,12 @@ from .averages import hunting_tooth_average as hunting_tooth_average
 from .averages import order_spectrum as order_spectrum
 from .averages import synchronous_average as synchronous_average
 from .calibration import calibrate as calibrate
-from .calibration import fit_fault_size as fit_fault_size
 from .gar import GarModel as GarModel
 from .gar import fit_gar as fit_gar
 from .gar_basis import GarStructure as GarStructure
+from .gar_distance import mahalanobis as mahalanobis
+from .gar_recordings import choose_structure as choose_structure
+from .gar_recordings import fit_recording as fit_recording
 from .planets import planet_averages as planet_averages
 from .surrogate import Surrogate as Surrogate
 from .tracking import track as track

@@ -6,6 +6,7 @@ from .export import export_recording as export_recording
 from .export_folder import export_recordings as export_recordings
 from .histories import read_histories as read_histories
 from .histories import table_rul as table_rul
+from .identification.surrogate import Surrogate as Surrogate
 from .recordings import Recordings as Recordings
 from .recordings import read_recordings as read_recordings
 from .recordings import read_truth as read_truth
