@@ -13,6 +13,7 @@ from geartwin.diagnosis.spectra import Cepstrum, RunningSpectra, Spectrum, cepst
 from geartwin.identification.tracking import Tracked
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.recording import Recording
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.gearbox import Gearbox
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _FEW_TURNS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class Analysis(Shown):
     """One recording's spectra, averages and indicators. It passes no verdict: `compare` does, given a baseline.
 
     `speed` is the measured mean at the input shaft in rad/s. `angle_from` is "tacho", "comb" (the mesh lines) or

@@ -7,6 +7,7 @@ import numpy as np
 
 from geartwin.diagnosis.result import Diagnosis
 from geartwin.diagnosis.scores import MEASURES, Scores
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.truth import Truth
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class MethodResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Shown):
     """`results` by method, and `refusals` of those that could not learn from the data.
 
     `tested` counts one seed's recordings. `chance` is the share that the best constant answer gets right.

@@ -12,6 +12,7 @@ from geartwin.diagnosis.kurtosis_map import KurtosisDetector
 from geartwin.diagnosis.kurtosis_search import Search
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
+from geartwin.simulation.shown import Shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +25,7 @@ _BATCHES = (10, 40, 160)
 
 
 @dataclass(frozen=True, eq=False)
-class Adaptation:
+class Adaptation(Shown):
     """The chosen `detector`, and its probability of `correct` diagnosis on the trial that chose it.
 
     `predicted` and `verified` are resolutions × thresholds; the second is NaN for pairs that were not tried.

@@ -15,6 +15,7 @@ from geartwin.diagnosis.kurtosis import (
 from geartwin.diagnosis.novelty import Novelty
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
+from geartwin.simulation.shown import Shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +26,7 @@ _CELL_VOTES = np.array([1, 2, 2, 1], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class ToothMap:
+class ToothMap(Shown):
     """Each step of the method, with a row for each realisation.
 
     `kurtosis` is at `harmonics` of the gear. `envelope`, in (m/s²)², and its single `anomalies` have four cells to a

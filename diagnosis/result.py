@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, get_args
 
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.quantities import Quantity
 
@@ -26,7 +27,7 @@ def verdict_of(kind: str, gear: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Shown):
     """The verdict on one recording. What a method cannot tell is None or empty."""
 
     state: str

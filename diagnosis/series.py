@@ -12,6 +12,7 @@ from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map
 from geartwin.simulation.recording import Recording
+from geartwin.simulation.shown import Shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +53,7 @@ class Alarm:
 
 
 @dataclass(frozen=True, repr=False)
-class Series:
+class Series(Shown):
     """`entries` are in the order of the input."""
 
     entries: tuple[Entry, ...]

@@ -21,6 +21,7 @@ from geartwin.simulation.aliases import Array, Seed
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map
 from geartwin.simulation.recording import Recording
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.quantities import SPEED, TORQUE
@@ -36,7 +37,7 @@ _NEARNESS = (1, 2, 4)  # what speed, load and severity count for when phases are
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Surrogate:
+class Surrogate(Shown):
     """Make one with `simulate` or `identify`. Each layer after the first is from a fine-tuning.
 
     `phases` are those of the lines' sources at the first layer's points, and `known` says which lines were seen.

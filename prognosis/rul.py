@@ -8,6 +8,7 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.quantities import FRACTION, GAP, LENGTH, TIME, Quantity
 from geartwin.simulation.spec.units import HOUR
 
@@ -153,7 +154,7 @@ class Damage:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Rul:
+class Rul(Shown):
     """The remaining useful life at `age`. `remaining` is None where the status allows no estimate.
 
     Times are in s if `in_seconds`, else in the unit of the table that they came from. A time beyond the horizon, or of

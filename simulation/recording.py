@@ -8,6 +8,7 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Health
 from geartwin.simulation.spec.quantities import FREQUENCY, SPEED, TIME, TORQUE
 
@@ -33,7 +34,7 @@ class SignalSource(Protocol):
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class Recording:
+class Recording(Shown):
     """Accelerations, with what is known of how they were taken. What is not known is None.
 
     `signals` is channels × samples in m/s². `speed` is the mean in rad/s and `torque` is in N·m, both at the input
@@ -94,6 +95,12 @@ class Recording:
         """The signals in consecutive parts, for a recording that is too long to hold."""
         for start in range(0, self.samples, samples):
             yield self.source[:, start : start + samples]
+
+    def plot(self) -> Any:
+        """The start of its first channel, and that channel's spectrum."""
+        from geartwin.plots.data import plot_recordings
+
+        return plot_recordings([self])
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some attributes, or `signals`, changed."""

@@ -1,7 +1,10 @@
 """How a result shows itself in a notebook."""
 
+from contextlib import suppress
 from html import escape
 from typing import TYPE_CHECKING, Any
+
+from geartwin.simulation.errors import InputError
 
 
 class Shown:
@@ -14,5 +17,7 @@ class Shown:
     def _repr_html_(self) -> str:
         from geartwin.plots.style import data_address
 
-        picture = f'<img src="{data_address(self.plot())}" alt="{type(self).__name__}" style="max-width: 100%">'
-        return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>{picture}'
+        shown = f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
+        with suppress(InputError):  # there is nothing to draw
+            shown += f'<img src="{data_address(self.plot())}" alt="{type(self).__name__}" style="max-width: 100%">'
+        return shown

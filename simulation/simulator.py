@@ -47,6 +47,9 @@ class Simulator:
         self.step = lru_cache(maxsize=256)(self._step)
         self._paths = SensorPaths(gearbox, self.solver)
 
+    def __repr__(self) -> str:
+        return f"Simulator({self.gearbox.name})"
+
     def record(
         self,
         speed: Any,

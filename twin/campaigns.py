@@ -28,7 +28,7 @@ _TRIAL_RECORDINGS = 24
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Shown):
     """What a campaign made, or would make; for a dry run `wall_seconds` is an estimate."""
 
     path: Path | None
@@ -47,7 +47,8 @@ class Run:
         """The data set that was written."""
         from geartwin.store.dataset import DataSet
 
-        assert self.path is not None, "a dry run writes nothing"
+        if self.path is None:
+            raise InputError("A dry run writes no data set. Simulate it to a file.")
         return DataSet(self.path)
 
     def plot(self) -> Any:

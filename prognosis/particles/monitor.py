@@ -39,6 +39,9 @@ class Monitor:
         self._situation: Situation | None = None
         self._unexplained: str | None = None
 
+    def __repr__(self) -> str:
+        return f"Monitor({self._unit_id or 'a unit'} at {self._diary.age / HOUR:g} h)"
+
     def update(self, recording: Recording, future: Duty | None = None) -> Rul:
         """Add the next measurement, and answer."""
         self.add(self.model.probe.read(recording))

@@ -7,6 +7,7 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.damage.duty import Ahead
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Health, MissingTooth
 from geartwin.simulation.spec.life import CrackGrowth, Damage
 from geartwin.simulation.spec.operation import Block
@@ -29,7 +30,7 @@ def fault_of(growth: Damage, size: float, profile: Array | None = None, lost: bo
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class History(Shown):
     """Times are in s of operation. Arrays have a row for each entry of `damage`."""
 
     life: float

@@ -15,6 +15,7 @@ from geartwin.simulation.mesh.eccentricity import eccentric_gap
 from geartwin.simulation.mesh.flanks import APART, Flanks, Teeth, damaged_teeth
 from geartwin.simulation.mesh.loading import SLICES, load
 from geartwin.simulation.mesh.pair import GearPair
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.quantities import Quantity
 
@@ -23,7 +24,7 @@ _MOST_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class MeshStiffness:
+class MeshStiffness(Shown):
     """A mesh under a steady `force` (N), along the transverse line of action. Its teeth have no random errors."""
 
     force: float
