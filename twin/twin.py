@@ -11,10 +11,11 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.scenario import Scenario
 
 if TYPE_CHECKING:
+    from geartwin.diagnosis.fault_size import FaultSize
     from geartwin.diagnosis.features import Observations
     from geartwin.diagnosis.model import Model
     from geartwin.diagnosis.result import Diagnosis
-    from geartwin.identification.calibration import Calibration, FaultSize
+    from geartwin.identification.calibration import Calibration
     from geartwin.prognosis.prognoser import Prognoser
     from geartwin.prognosis.rul import Rul
     from geartwin.report.report import Report
@@ -124,7 +125,7 @@ class Twin:
 
     def fault_size(self, recording: "Recording", kind: str, gear: str, **options: Any) -> "FaultSize":
         """Fit the size of a known fault; it needs no training. `options` are those of `fit_fault_size`."""
-        from geartwin.identification.calibration import fit_fault_size
+        from geartwin.diagnosis.fault_size import fit_fault_size
 
         return fit_fault_size(self.gearbox, recording, kind, gear, **options)
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.quantities import Quantity
 
@@ -72,7 +73,7 @@ class Score:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration:
+class Calibration(Shown):
     """`gearbox` has the fitted parameters, loads and sensor curves. `ensemble` holds it and other plausible ones.
 
     `misfit_db` is what the physical model left for the curves, beyond a gain for each sensor. `validation` is of

@@ -9,7 +9,8 @@ from geartwin.plots.style import BLUE, GREY, ORANGE, figure, literal
 from geartwin.simulation.spec import units
 
 if TYPE_CHECKING:
-    from geartwin.identification.calibration import Calibration, FaultSize
+    from geartwin.diagnosis.fault_size import FaultSize
+    from geartwin.identification.calibration import Calibration
     from geartwin.identification.calibration.result import Spectra
 
 _MOST_CHANNELS = 8

@@ -3,35 +3,31 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, get_args
 
 import numpy as np
 from pydantic import ValidationError
 
-from geartwin.identification.averages import harmonics
-from geartwin.identification.calibration.changes import burst, line_changes
+from geartwin.diagnosis.fault_averages import Averages
+from geartwin.diagnosis.fault_changes import burst, likeness, line_changes, teeth_apart
 from geartwin.identification.calibration.conditions import load_of, tracked_channels
-from geartwin.identification.calibration.curves import with_sensor_keys
 from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
-from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.mesh.checks import check_faults, largest_size, meshes_of
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers
 from geartwin.simulation.recording import Recording
-from geartwin.simulation.simulator import simulator_of
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec import faults as spec
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.quantities import Quantity, quantity_of
-from geartwin.simulation.spec.sensors import Acquisition, TachoSpec
 from geartwin.simulation.spec.uncertain import Uncertain
 
 _SIZES, _FINE, _TEETH = 16, 400, 8
 _MODEL_ERROR = 0.1  # of a burst's energy, at least
 _SAME_SPEED, _SAME_TORQUE = 0.02, 0.1
-_TURNS = 12  # of the gear, in a simulated recording at most
+_SAME_TEETH = 0.8  # likeness of the averages, from which the twin's tooth errors are taken to be the machine's
 _SMALLEST = 1e-9
 _IMBALANCES = 1e-6, 1e-1  # kg·m
 
@@ -44,7 +40,7 @@ KINDS = {
 
 
 @dataclass(frozen=True, eq=False)
-class FaultSize:
+class FaultSize(Shown):
     """The fault at its most likely size, with a 90 % interval, in SI. `likelihoods` are relative, at `sizes`.
 
     If the interval reaches the smallest size that was tried, the fault was not `seen`.
@@ -96,52 +92,47 @@ def fit_fault_size(
     sizes = _sizes(gearbox, fault)
     channels = tuple(sensor.name for sensor in gearbox.accelerometers if sensor.name in recording.channels)
     tracked = tracked_channels(recording, gearbox, channels or [gearbox.accelerometers[0].name])
-    assert tracked.speed and recording.sample_rate
-    order = float(kinematics(gearbox).gears[fault.gear].order)
-    torque = gearbox.torque_of(load_of(recording))
-    seconds = min(tracked.turns, _TURNS / order) * 2 * math.pi / tracked.speed
-    acquisition = Acquisition.model_construct(
-        sample_rate=recording.sample_rate, duration=seconds + 4 * math.pi / tracked.speed, snr=None, wander=0
-    )
-    quiet = with_sensor_keys(gearbox, {name: {"floor": None} for name in channels})
-    quiet = quiet.model_copy(update={"tacho": TachoSpec(pulses_per_rev=8)})
-    simulate = partial(_average, quiet, channels, order, tracked.speed, torque, acquisition)
-    count = int(tracked.highest_order / order)
-    healthy = before = simulate(())
+    torque, earlier = gearbox.torque_of(load_of(recording)), None
     if baseline is not None:
         earlier = _suitable([baseline] if isinstance(baseline, Recording) else baseline, gearbox, tracked, torque)
-        if earlier is None:
-            raise InputError(
-                f"No baseline is within 2 % of the speed of {recording.name} and 10 % of its torque. Give one that is."
-            )
-        before, count = harmonics(earlier, order), min(count, int(earlier.highest_order / order))
-
-    local = bool(getattr(fault, "tooth", None))
-    change = partial(burst if local else line_changes, gearbox, fault.gear)
-
-    def simulated(faults: list[Any]) -> Array:
-        averages = parallel_map(simulate, [(each,) for each in faults], workers)
-        return np.array([change(each[:, :count], healthy[:, :count])[0] for each in averages])
-
-    seen, scatter = change(harmonics(tracked, order, f'"{fault.gear}"')[:, :count], before[:, :count])
-    table, fine = simulated([_sized(fault, size) for size in sizes]), np.geomspace(sizes[0], sizes[-1], _FINE)
-    if local:
-        expected = np.exp(_between(fine, sizes, np.log(np.maximum(table, 1e-30))))
-        spread = np.full(len(seen), _MODEL_ERROR)
-        if "tooth" not in fault.model_fields_set:  # a tooth's own errors decide how much load it bears
-            likely = _sized(fault, fine[np.abs(expected - seen).sum(axis=1).argmin()])
-            teeth = np.linspace(1, gearbox.gears[fault.gear].teeth + 1, _TEETH, endpoint=False).astype(int).tolist()
-            others = np.log(simulated([likely.model_copy(update={"tooth": (n,)}) for n in teeth]).clip(1e-30))
-            expected, spread = expected * np.exp(others.mean(axis=0) - others[0]), np.hypot(others.std(axis=0), spread)
-        # Logarithmic where the burst stands clear, and linear in the noise. The channels see one event, so count once.
-        misses = np.log1p(expected * spread / scatter) - np.log1p(np.maximum(seen, 0) * spread / scatter)
-        costs = np.square(misses / spread).mean(axis=1) / 2
-    else:
-        squares = np.square((_between(fine, sizes, table) - seen) / scatter).mean(axis=1)
-        costs = math.sqrt(len(seen)) * np.log(squares + 1e-12)  # neighbouring lines err together
+    averages = Averages(gearbox, fault, tracked, earlier, torque, recording.sample_rate, workers)
+    fine = np.geomspace(sizes[0], sizes[-1], _FINE)
+    costs = (_burst_costs if averages.local else _line_costs)(averages, fault, sizes, fine)
     likelihoods = np.exp(costs.min() - costs)
     size, plausible = float(fine[costs.argmin()]), fine[costs <= costs.min() + 1.645**2 / 2].tolist()
     return FaultSize(_sized(fault, size), size, plausible[0], plausible[-1], plausible[0] > fine[0], fine, likelihoods)
+
+
+def _burst_costs(averages: Averages, fault: Any, sizes: Array, fine: Array) -> Array:
+    """−log likelihood of each fine size. A tooth's own errors decide how much load it bears, and so its burst."""
+    seen, scatter = burst(averages.teeth, averages.now, averages.before)
+
+    def log_energies(faults: list[Any]) -> Array:
+        energies = [burst(averages.teeth, each, averages.healthy)[0] for each in averages.simulated(faults)]
+        return np.log(np.maximum(energies, 1e-30))
+
+    def by_size(fault: Any) -> Array:
+        return np.exp(_between(fine, sizes, log_energies([_sized(fault, size) for size in sizes])))
+
+    expected, spread = by_size(fault), np.full(len(seen), _MODEL_ERROR)
+    likely = _sized(fault, fine[np.abs(expected - seen).sum(axis=1).argmin()])
+    if max(likeness(each, averages.healthy) for each in averages.measured) < _SAME_TEETH:
+        shifts = np.linspace(0, averages.teeth, _TEETH, endpoint=False).astype(int).tolist()
+        others = log_energies([_moved(likely, shift, averages.teeth) for shift in shifts])
+        expected, spread = expected * np.exp(others.mean(axis=0) - others[0]), np.hypot(others.std(axis=0), spread)
+    elif shift := teeth_apart(averages.teeth, averages.now, *averages.simulated([likely]), averages.healthy):
+        expected = by_size(_moved(fault, shift, averages.teeth))
+    # Logarithmic where the burst stands clear, and linear in the noise. The channels see one event, so count once.
+    misses = np.log1p(expected * spread / scatter) - np.log1p(np.maximum(seen, 0) * spread / scatter)
+    return np.square(misses / spread).mean(axis=1) / 2
+
+
+def _line_costs(averages: Averages, fault: Any, sizes: Array, fine: Array) -> Array:
+    """The same for a fault of the whole gear."""
+    seen, simulated = line_changes(averages.teeth, averages.now, averages.before), [_sized(fault, s) for s in sizes]
+    table = np.array([line_changes(averages.teeth, each, averages.healthy) for each in averages.simulated(simulated)])
+    squares = np.square(_between(fine, sizes, table) - seen).mean(axis=1)
+    return math.sqrt(len(seen)) * np.log(squares + 1e-12)  # neighbouring lines err together
 
 
 def _fault(kind: str, gear: str, keys: dict[str, Any]) -> Any:
@@ -160,17 +151,23 @@ def _fault(kind: str, gear: str, keys: dict[str, Any]) -> Any:
     return fault
 
 
-def _suitable(baselines: Sequence[Recording], gearbox: Gearbox, tracked: Tracked, torque: float) -> Tracked | None:
+def _suitable(baselines: Sequence[Recording], gearbox: Gearbox, tracked: Tracked, torque: float) -> Tracked:
     for baseline in baselines:
         if math.isclose(gearbox.torque_of(load_of(baseline)), torque, rel_tol=_SAME_TORQUE):
             earlier = tracked_channels(baseline, gearbox, tracked.channels)
             if math.isclose(earlier.speed or 0, tracked.speed or 0, rel_tol=_SAME_SPEED):
                 return earlier
-    return None
+    raise InputError(
+        f"No baseline is within 2 % of the speed of {tracked.name} and 10 % of its torque. Give one."
+    )
 
 
 def _sized(fault: Any, size: float) -> Any:
     return fault.model_copy(update={fault.size_key: float(size)})
+
+
+def _moved(fault: Any, shift: int, teeth: int) -> Any:
+    return fault.model_copy(update={"tooth": tuple((tooth - 1 + shift) % teeth + 1 for tooth in fault.tooth)})
 
 
 def _between(fine: Array, sizes: Array, table: Array) -> Array:
@@ -198,16 +195,3 @@ def _sizes(gearbox: Gearbox, fault: Any) -> Array:
                 raise
             return sizes[:index]
     return sizes
-
-
-def _average(
-    gearbox: Gearbox,
-    channels: tuple[str, ...],
-    order: float,
-    speed: float,
-    torque: float,
-    acquisition: Acquisition,
-    faults: spec.Health,
-) -> Array:
-    recording = simulator_of(gearbox).record(speed, torque, faults, acquisition)
-    return harmonics(tracked_channels(recording, gearbox, channels), order)

@@ -1,6 +1,7 @@
 """How a gear's synchronous average has changed, whatever its phase.
 
-Both measures take complex amplitudes, channels × harmonics of the gear's turn, and give values and their scatter.
+The measures take complex amplitudes, channels × harmonics of the gear's turn.
+For a burst, give only the harmonics that no mesh and no faster shaft has too: those have phases of their own.
 """
 
 import numpy as np
@@ -8,23 +9,18 @@ from scipy import fft
 
 from geartwin.identification.averages import waveform
 from geartwin.simulation.aliases import Array
-from geartwin.simulation.kinematics import kinematics
-from geartwin.simulation.spec.gearbox import Gearbox
 
 _WINDOW_TEETH = 6  # a tooth is in mesh for up to three, and the housing rings on
 _PICKED = 2.0  # scatters by which the highest window stands above the others, with no burst at all
 
 
-def burst(gearbox: Gearbox, gear: str, now: Array, before: Array) -> tuple[Array, Array]:
-    """For each channel, the energy that is new in a few teeth's part of the turn, beyond what is new all round."""
-    motion, numbers = kinematics(gearbox), np.arange(now.shape[1])
-    own = motion.gears[gear]
-    # A line of a faster shaft has a phase of its own, and the mesh lines drift with more than one tooth's health.
-    shared = [(own.order / each.order).denominator for each in motion.gears.values() if each.order > own.order]
-    kept = np.all([numbers % step > 0 for step in (own.teeth, *shared)], axis=0)
-    now, before = now * kept, _turned(before * kept, now * kept)
-    samples = fft.next_fast_len(4 * len(numbers))
-    width = max(round(samples * min(_WINDOW_TEETH / own.teeth, 1 / 3)), 1)
+def burst(teeth: int, now: Array, before: Array) -> tuple[Array, Array]:
+    """For each channel, the energy that is new in a few teeth's part of the turn, beyond what is new all round;
+    and its scatter.
+    """
+    before = _turned(before, now)
+    samples = fft.next_fast_len(4 * now.shape[1])
+    width = max(round(samples * min(_WINDOW_TEETH / teeth, 1 / 3)), 1)
     squares = np.cumsum(np.tile(waveform(now - before, samples) ** 2, 2), axis=1) / samples
     windows = squares[:, width : width + samples] - squares[:, :samples]
     peak = int((windows / (windows.mean(axis=1, keepdims=True) + 1e-30)).sum(axis=0).argmax())
@@ -33,6 +29,18 @@ def burst(gearbox: Gearbox, gear: str, now: Array, before: Array) -> tuple[Array
     # The burst also beats with the background, by 2 √(their product / the window's degrees of freedom).
     beating = 2 * np.maximum(energy, 0) * others.var(axis=1) / (others.mean(axis=1) + 1e-30)
     return energy, np.sqrt((_PICKED * others.std(axis=1)) ** 2 + beating) + 1e-30
+
+
+def likeness(one: Array, other: Array) -> float:
+    """The correlation of two averages, at the angle where it is highest."""
+    return float(np.vdot(_turned(one, other), other).real / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-30))
+
+
+def teeth_apart(teeth: int, now: Array, first: Array, healthy: Array) -> int:
+    """By how many teeth `now` has a fault later than `first` has it. The healthy pattern gives the angle."""
+    product = ((_turned(now, healthy) - healthy) * (_turned(first, healthy) - healthy).conj()).sum(axis=0)
+    delays = np.exp(2j * np.pi * np.outer(np.arange(teeth), np.arange(len(product))) / teeth)
+    return int((delays @ product).real.argmax())
 
 
 def _turned(spectrum: Array, onto: Array) -> Array:
@@ -46,11 +54,10 @@ def _turned(spectrum: Array, onto: Array) -> Array:
     return spectrum * np.exp(-1j * numbers * angle)
 
 
-def line_changes(gearbox: Gearbox, gear: str, now: Array, before: Array) -> tuple[Array, Array]:
+def line_changes(teeth: int, now: Array, before: Array) -> Array:
     """In dB, of the gear's own order, the mesh harmonics and their first sidebands. Weak lines hardly change."""
-    teeth, numbers = gearbox.gears[gear].teeth, np.arange(now.shape[1])
+    numbers = np.arange(now.shape[1])
     kept = (numbers > 0) & ((numbers + 1) % teeth <= 2)
     now, before = np.abs(now) ** 2, np.abs(before) ** 2
     floor = np.median(before, axis=1, keepdims=True) + 1e-30
-    changes = 10 * np.log10((now[:, kept] + floor) / (before[:, kept] + floor)).ravel()
-    return changes, np.ones(len(changes))
+    return 10 * np.log10((now[:, kept] + floor) / (before[:, kept] + floor)).ravel()
