@@ -12,7 +12,9 @@ import numpy as np
 from geartwin.descriptions import read_scenario
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.campaign import Campaign, UnitLife, scenario_recordings
+from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map, worker_count
+from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.simulation.spec.units import HOUR
 from geartwin.store.chunk import simulate_chunk, stored_values
