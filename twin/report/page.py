@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from geartwin.plots.style import data_address
-from geartwin.prognosis.rul import BAND, Rul, Trend
+from geartwin.prognosis.rul import Rul, Trend
 from geartwin.report import pictures, words
 from geartwin.report.examination import Examination
 from geartwin.report.trust import fleet_cautions
@@ -39,7 +39,6 @@ def render(report: "Report") -> str:
         "report": report,
         "risk": report.question.risk,
         "risks": sorted({*_RISKS, report.question.risk}),
-        "band": BAND,
         "pictures": pictures,
         "words": words,
         "time_text": time_text,

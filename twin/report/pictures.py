@@ -28,7 +28,7 @@ WIDTH = 10.0  # inches
 _GEAR_TRENDS = {
     "mesh_amplitude": "Mesh line, m/s²",
     "difference_rms": "Difference signal, m/s²",
-    "fm4": "FM4 (3 if teeth are alike)",
+    "fm4": "FM4",
 }
 _ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 0.96), "frameon": False}
 _MAPS_IN_A_ROW = 4
@@ -195,7 +195,15 @@ def _plain_log(scale: Any, steps: tuple[int, ...] = (1,)) -> None:
 
 
 def fleet(units: Sequence[Examination], risk: float) -> Figure:
-    """Each unit's interval, at the page's width."""
-    picture = plot_fleet([each.rul for each in units if each.rul], [each.unit_id or "" for each in units], risk)
+    """Each unit's interval. Where long lives would squeeze the short ones, the scale is logarithmic."""
+    answers = [each.rul for each in units if each.rul]
+    picture = plot_fleet(answers, [each.unit_id or "" for each in units], risk)
     picture.set_figwidth(WIDTH)
+    axis, soonest = picture.axes[0], min(each.median_h or math.inf for each in answers)
+    if (longest := axis.get_xlim()[1]) > 10 * soonest:
+        first = 10.0 ** math.floor(math.log10(max(soonest, longest / 1e3)))
+        ticks = [0, *(tick for tick in first * np.outer(10 ** np.arange(5), (1, 3)).ravel() if tick <= longest)]
+        axis.set_xscale("symlog", linthresh=first)
+        axis.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
+        axis.set_xlim(0, 1.1 * longest)
     return picture

@@ -13,7 +13,8 @@ from geartwin.report.words import fault_text, followed, worst_damage
 if TYPE_CHECKING:
     from geartwin.twin import Twin
 
-_MOST_NAMED = 6
+_LEFT_OUT = "Left out: "
+_MOST_NAMED, _MOST_CAUTIONS = 6, 12
 _FAIR_FIT_DB = 6.0  # a factor of two in amplitude
 
 
@@ -63,10 +64,14 @@ def unit_checks(unit: Examination) -> Iterator[Check]:
         if rul.remaining and rul.status == "prior_only":
             yield Check("Remaining life", False, "It rests on the assumed rate of growth, not on measured degradation.")
         if rul.damage:
-            running = f" It is for running on {rul.details['running']}." if "running" in rul.details else ""
+            running = f" It assumes running {rul.details['running']}." if "running" in rul.details else ""
             yield Check("Remaining life", True, f"It covers {followed(rul)}, and no other way to fail.{running}")
-        counted = {f"Left out: {each.problem}" for each in unit.measurements}
-        yield from (Check("Remaining life", False, note) for note in rul.notes if note not in counted)
+        counted = {f"{_LEFT_OUT}{each.problem}" for each in unit.measurements}
+        notes = [note for note in rul.notes if note not in counted]
+        left_out = [note for note in notes if note.startswith(_LEFT_OUT)]
+        for note in (note for note in notes if note not in left_out[:-1]):
+            text = note.replace(_LEFT_OUT, f"{len(left_out)} are left out. The latest: ") if left_out[1:] else note
+            yield Check("Remaining life", False, text)
 
 
 def _agreement(finding: Diagnosis, rul: Rul) -> Check:
@@ -78,7 +83,7 @@ def _agreement(finding: Diagnosis, rul: Rul) -> Check:
     low, high = finding.severity_interval or (0.0, math.inf)
     if low > worst.sizes[-1] or high < worst.sizes[0]:
         return Check("Agreement", False, "The diagnosis and the forecast name the same damage, but differ on its size.")
-    return Check("Agreement", True, "The diagnosis and the forecast, made separately, name the same damage.")
+    return Check("Agreement", True, "The diagnosis and the forecast name the same damage.")
 
 
 def fleet_cautions(units: Sequence[tuple[Examination, Sequence[Check]]]) -> tuple[Check, ...]:
@@ -88,8 +93,12 @@ def fleet_cautions(units: Sequence[tuple[Examination, Sequence[Check]]]) -> tupl
         for check in dict.fromkeys(each for each in checks if not each.sound):
             whose.setdefault(check, []).append(unit.unit_id or "no unit given")
     cautions = []
-    for check, names in whose.items():
+    for check, names in list(whose.items())[:_MOST_CAUTIONS]:
         more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
         who = "All units" if len(names) == len(units) else ", ".join(names[:_MOST_NAMED]) + more
         cautions.append(check._replace(text=f"{who}: {check.text}"))
+    if (rest := len(whose) - _MOST_CAUTIONS) > 0:
+        cautions.append(
+            Check("Further", False, f"{rest:,} more reasons for caution, of units further down, are in the JSON.")
+        )
     return tuple(cautions)

@@ -56,10 +56,12 @@ def verdict_on(unit: Examination, risk: float) -> Verdict:
     if not unit.usable:
         return Verdict("measure", "No recording could be used", (str(last.problem),))
     if rul and rul.status == "past_threshold":
-        return Verdict("stop", f"{_growing(rul)} has passed its limit", ("No life is left.", *seen), stop)
-    if fault and unit.alarm and not is_followed(fault, unit):
+        doubt = " probably" if (worst := worst_damage(rul)) and worst.sizes[0] < worst.limit else ""
+        return Verdict("stop", f"{_growing(rul)} has{doubt} passed its limit", seen or ("No life is left.",), stop)
+    unexplained = rul and rul.status == "unexplained_signal"
+    if fault and unit.alarm and not _is_followed(fault, unit) and (fault.gear or not unexplained):
         return Verdict("inspect", fault_text(fault), (*seen, _not_followed(rul, risk)))
-    if rul and rul.status == "unexplained_signal":
+    if unexplained:
         why = "It may be a bearing or another part that the twin does not age, so no remaining life is given."
         return Verdict("inspect", "The signal has changed in a way that no gear explains", (why, *seen))
     if rul and rul.remaining and rul.status == "degrading":
@@ -72,13 +74,16 @@ def verdict_on(unit: Examination, risk: float) -> Verdict:
         return Verdict("measure", f"{fault_text(fault)}, not yet confirmed", (*seen, why))
     if last.problem:
         return Verdict("measure", "The latest recording could not be used", (last.problem, *seen), stop)
+    if rul and stop == 0:
+        why = "The recordings say too little to rule that out. More of them, or an inspection, would."
+        return Verdict("measure", "At the assumed rate of growth it may be at its limit", (why, *seen), stop)
     if unit.diagnosis or (rul and rul.status == "no_degradation"):
         return Verdict("run", "No fault is found", (*seen, *([MEANINGS[rul.status]] if rul else [])), stop)
     untrained = "The twin is not trained, so this page shows only what was measured."
     return Verdict("none", "The state is not known", (MEANINGS[rul.status] if rul else unit.no_rul or untrained,), stop)
 
 
-def is_followed(fault: Diagnosis, unit: Examination) -> bool:
+def _is_followed(fault: Diagnosis, unit: Examination) -> bool:
     """Whether the RUL follows this fault. Wear or pitting on either gear of a mesh moves the same lines."""
     damages = unit.rul.damage if unit.rul else ()
     mates = [each.name for each in unit.gearbox.stage_of(fault.gear).gears] if fault.gear else []

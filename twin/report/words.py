@@ -3,8 +3,8 @@
 import math
 
 from geartwin.diagnosis.result import HEALTHY, UNKNOWN, Diagnosis
-from geartwin.prognosis.rul import Damage, Rul
-from geartwin.rul_output import chance_text
+from geartwin.prognosis.rul import BAND, Damage, Rul
+from geartwin.rul_output import chance_text, time_text
 from geartwin.simulation.spec.units import HOUR
 
 
@@ -24,6 +24,17 @@ def confidence_text(diagnosis: Diagnosis) -> str:
     """How sure it is, as far as the method says."""
     chance = diagnosis.probabilities.get(diagnosis.verdict, diagnosis.probabilities.get(diagnosis.case or ""))
     return "" if chance is None else f"probability {chance_text(chance)}"
+
+
+def case_text(case: str) -> str:
+    """A key of a diagnosis's probabilities. The gear's name stays as it is."""
+    kind, on, gear = case.partition(" on ")
+    return f"{kind.replace('_', ' ')}{on}{gear}" if on else case
+
+
+def interval(rul: Rul) -> str:
+    """The 90 % interval; one time, if both its ends are the same."""
+    return " to ".join(dict.fromkeys(str(time_text(rul, share)) for share in BAND[::2]))
 
 
 def worst_damage(rul: Rul | None) -> Damage | None:
