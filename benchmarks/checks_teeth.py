@@ -25,13 +25,14 @@ FE_PAIRS = {
     "B": (((16, 24), 4.5e-3, 0.014, (0.03, 0.03), (0.1817, 0.1715)), 1.753e8, 2.412e8),
     "C": (((40, 80), 3e-3, 0.03, (0.06, 0.1), (0, 0)), 4.273e8, 6.031e8),
 }
-# Pair, depth, angle in degrees; then the share of single contact stiffness lost, and K in Pa √m.
+# Pair, depth, angle in degrees; the share of stiffness lost in single contact, and in double contact as the cracked
+# tooth enters and leaves; K in Pa √m.
 FE_CRACKS = [
-    ("A", 0.4e-3, 45, 0.0231, 8.45e6),
-    ("A", 0.8e-3, 45, 0.0624, 9.71e6),
-    ("A", 1.4e-3, 45, 0.1299, 11.0e6),
-    ("B", 2.5e-3, 70, 0.0975, 7.53e6),
-    ("C", 1.5e-3, 60, 0.0751, 7.6e6),
+    ("A", 0.4e-3, 45, (0.0231, 0.0052, 0.0151), 8.45e6),
+    ("A", 0.8e-3, 45, (0.0624, 0.0128, 0.0402), 9.71e6),
+    ("A", 1.4e-3, 45, (0.1299, 0.0257, 0.0817), 11.0e6),
+    ("B", 2.5e-3, 70, (0.0975, 0.0226, 0.0668), 7.53e6),
+    ("C", 1.5e-3, 60, (0.0751, 0.0120, 0.0534), 7.6e6),
 ]
 
 
@@ -45,10 +46,15 @@ def pair_of(teeth, module, face_width, bores=(None, None), shifts=(0, 0), **stag
     return gear_pairs(Gearbox(stages=[{**stage, "driver": driver, "driven": driven}]), 0)[0]
 
 
-def single_and_double(pair, faults=()):
-    """Stiffness in the middle of single and of double contact; in the first, tooth 1 carries the load."""
+def mid_zones(pair, faults=()):
+    """Stiffness in the middle of tooth 1's single contact, and of the double contacts in which it enters and leaves."""
     result = mesh_stiffness(pair, LINE_LOAD * pair.face_width, faults)
-    return np.interp(pair.contact_ratio / 2 - np.array([0, 0.5]), result.positions, result.theoretical)
+    positions = pair.contact_ratio / 2 + np.array([0, -0.5, 0.5])
+    return np.interp(positions, result.positions, result.theoretical, period=None if faults else 1)
+
+
+def single_and_double(pair, faults=()):
+    return mid_zones(pair, faults)[:2]
 
 
 def finite_elements():
@@ -67,11 +73,14 @@ def cracks():
     rows = []
     for name, depth, angle, loss, fe_intensity in FE_CRACKS:
         pair, crack = pair_of(*FE_PAIRS[name][0]), Crack(gear="pinion", depth=depth, angle=math.radians(angle))
-        ours = 1 - single_and_double(pair, (crack,))[0] / single_and_double(pair)[0]
+        ours = 1 - mid_zones(pair, (crack,)) / mid_zones(pair)
         k = LINE_LOAD * intensity(pair, 0, crack, np.array([depth]), np.array([np.mean(pair.path)]))[0, 0]
         label = f"stiffness lost to a {1e3 * depth:g} mm crack, {pair.driver.teeth} teeth"
-        note = f"{ours:.2%} lost; K {k / fe_intensity - 1:+.1%}; K's formula was fitted to gears that include this"
-        rows.append((label, FE, ours / loss - 1, 0.15, note))
+        single, entering, leaving = ours / loss - 1
+        note = (
+            f"{ours[0]:.2%} lost; K {k / fe_intensity - 1:+.1%}; in double contact {entering:+.0%} and {leaving:+.0%}"
+        )
+        rows.append((label, FE, single, 0.15, note))
     return rows
 
 

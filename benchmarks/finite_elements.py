@@ -108,12 +108,15 @@ def stiffness_matrix(nodes, elements):
     return sparse.csc_array((blocks.ravel(), (dofs.repeat(12, 1).ravel(), np.tile(dofs, 12).ravel())))
 
 
-def compliances(pair, side, crack=None):
-    """One gear's 3 × 3 compliance per face width: single contact, then the entering and the leaving pair."""
+def compliances(pair, side, crack=None, one_tooth=False, grading=GRADING):
+    """One gear's 3 × 3 compliance per face width: single contact, then the entering and the leaving pair.
+
+    With `one_tooth`, all three loads are on the cracked tooth.
+    """
     tooth, pitch = pair.sections[side], pair.base_pitch
     driver = np.mean(pair.path) + np.array([0, -pitch / 2, pitch / 2])
     rolls = pair.line_of_action - driver if side else driver
-    lowest = np.array([rolls[0], rolls[1:].min(), rolls[1:].min()])
+    lowest = rolls if one_tooth else np.array([rolls[0], rolls[1:].min(), rolls[1:].min()])
     x, y, angle = tooth.flank(lowest)
     normals = np.exp(1j * angle)
     points = x + 1j * y + (rolls - lowest) * normals
@@ -125,7 +128,7 @@ def compliances(pair, side, crack=None):
     spots += [(ends[1], crack.depth / 100)] if crack else []
 
     def size(at):
-        return np.min([least + GRADING * abs(at - spot) for spot, least in spots], axis=0)
+        return np.min([least + grading * abs(at - spot) for spot, least in spots], axis=0)
 
     edge = outline(tooth, lambda at: np.minimum(size(at), 0.3 * pair.module), ends)
     nodes, elements, outer, held = triangulate(edge, pair.bores[side] / 2, size)

@@ -9,7 +9,10 @@ from geartwin.simulation.mesh.compliance import flank_point, plane_modulus
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.spec.faults import Crack, RimCrack
 
-_FITTED_DEPTH = 0.5  # of the root thickness
+FIT = (0.488, -3.471, 0.845, 0.287, 2.661, 1.284, -1.479, 0.469, 2.119, 0.381, 2.078, 1.598)
+"""Of a root crack's stress intensity, from plane-strain finite elements by benchmarks/crack_fit.py."""
+
+_DEEP = 0.5  # of the root thickness
 _LEAST_LIGAMENT = 0.02
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 _POINTS, _WEIGHTS = (_POINTS + 1) / 2, _WEIGHTS / 2
@@ -35,7 +38,7 @@ def intensity(pair: GearPair, side: int, crack: Crack | RimCrack, depths: Array,
         moment = cos * (y - tooth.root_radius + rim / 2) - sin * x
         return np.maximum(_rim_intensity(depths, rim, cos / 2, moment / 2), 0.0)
     moment = cos * (y - tooth.critical_point[1]) - sin * x
-    return np.maximum(_root_intensity(depths, tooth.root_thickness, math.sin(crack.angle), moment, cos, sin), 0.0)
+    return _root_intensity(depths, tooth.root_thickness, crack.angle, moment, cos, sin)
 
 
 def root_stress(pair: GearPair, side: int, rolls: Array) -> Array:
@@ -48,17 +51,22 @@ def root_stress(pair: GearPair, side: int, rolls: Array) -> Array:
     return 6 * cos * arm / thickness**2 * (1.2 + 0.13 * thickness / arm) * notch ** (1 / (1.21 + 2.3 * arm / thickness))
 
 
-def _root_intensity(depth: Array, thickness: float, slant: float, moment: Array, cos: Array, sin: Array) -> Array:
-    """A fit to plane-strain finite elements (16 to 90 teeth, cracks at 30° to 75°, to half the root thickness s):
+def _root_intensity(depth: Array, thickness: float, angle: float, moment: Array, cos: Array, sin: Array) -> Array:
+    """The K that releases the same energy as opening (A) and sliding (B) together, at depth q and angle v:
 
-    K = √(π q) [6 M/s² + (2.24 − 0.82 w) cos a/s − 1.57 sin a/s] exp(0.54 − 2.68 √w − 0.1 sin v + 2.16 w sin v)
+    K = √(π q (A² + B²))/s · exp(c₀ + c₁ √w + c₂ w + (c₃ + c₄ w) sin v), with w = q/s
+    A = 6 M/s + (c₅ + c₆ w + c₇ cos v) cos a − c₈ sin a;  B = (c₉ + c₁₀ cos v) cos a
 
-    with w = q/s. Deeper, it rises as the ligament to the power −3/2, as for any deep crack in bending.
+    Beyond half the root thickness s, it rises as the ligament to the power −3/2, as for any deep crack in bending.
+    The ligament is s √((1 − w sin v)² + (c₁₁ w cos v)²).
     """
-    w = np.minimum(depth / thickness, _FITTED_DEPTH)
-    stress = 6 * moment / thickness**2 + ((2.24 - 0.82 * w) * cos - 1.57 * sin) / thickness
-    shape = np.sqrt(math.pi * w * thickness) * np.exp(0.54 - 2.68 * np.sqrt(w) - 0.1 * slant + 2.16 * w * slant)
-    return stress * shape * ((1 - w * slant) / np.maximum(1 - slant * depth / thickness, _LEAST_LIGAMENT)) ** 1.5
+    c, slant, down, w = FIT, math.sin(angle), math.cos(angle), np.minimum(depth / thickness, _DEEP)
+    opening = np.maximum(6 * moment / thickness + (c[5] + c[7] * down + c[6] * w) * cos - c[8] * sin, 0.0)
+    root = np.sqrt(w)
+    shape = root * np.exp(c[0] + c[3] * slant + c[1] * root + (c[2] + c[4] * slant) * w)
+    at_half, left = (np.hypot(1 - each * slant, c[11] * each * down) for each in (w, depth / thickness))
+    shape *= (at_half / np.maximum(left, _LEAST_LIGAMENT)) ** 1.5
+    return math.sqrt(math.pi / thickness) * shape * np.sqrt(opening**2 + ((c[9] + c[10] * down) * cos) ** 2)
 
 
 def _rim_intensity(depth: Array, rim: float, tension: Array, moment: Array) -> Array:
