@@ -46,8 +46,13 @@ def _gear(dice, name, teeth, module):
     )
 
 
-def _stage(dice, number, module):
-    kind = dice.choice(["spur", "spur", "helical", "helical", "planetary", "planetary", "bevel"])
+def _kinds(dice):
+    """Three stages have one planetary stage at most, since more take minutes."""
+    kinds = dice.choices(["spur", "helical", "planetary", "bevel"], [3, 3, 3, 1], k=dice.choice([1, 1, 1, 2, 2, 3]))
+    return kinds[:2] if kinds.count("planetary") > 1 else kinds
+
+
+def _stage(dice, number, kind, module):
     width = module * dice.uniform(4, 16)
     stage = {"module": f"{module:.4g} mm", "face_width": f"{width:.4g} mm"} | dice.some(
         0.3,
@@ -81,7 +86,7 @@ def _stage(dice, number, module):
     }
 
 
-def _fault(dice, gear, teeth, module):
+def _fault(dice, gear, teeth, module, role):
     size, tooth = f"{module * dice.log(0.03, 1.8):.4g} mm", dice.randint(1, teeth)
     gap, share = f"{module * dice.log(1, 60):.4g} um", round(dice.uniform(0.02, 1), 2)
     kinds = {
@@ -98,12 +103,12 @@ def _fault(dice, gear, teeth, module):
         "imbalance": {"moment": f"{module**4 * dice.log(1, 100):.4g} gram*mm"},
         "bearing": {"race": dice.choice(["inner", "outer"]), "impulse": f"{module**3 * dice.log(0.01, 1):.4g} N*ms"},
     }
-    kind = dice.choice(list(kinds))
+    kind = dice.choice([kind for kind in kinds if kind != "rim_crack" or role == "planet"])
     return {"kind": kind, "gear": gear, **kinds[kind]}
 
 
-def _growth(dice, gear, module, planet):
-    kind = dice.choice(["wear", "crack", "pitting", *["rim_crack"] * planet])
+def _growth(dice, gear, module, role):
+    kind = dice.choice(["wear", "crack", "pitting", *["rim_crack"] * (role == "planet")])
     if kind == "wear":
         return {"kind": kind, "gear": gear, "limit": f"{module * dice.log(3, 60):.4g} um"}
     start = dice.choice([{}, {"onset": "20 h"}, {"initial": 0.002 if kind == "pitting" else f"{0.05 * module:.4g} mm"}])
@@ -121,7 +126,7 @@ def scenario(seed, lives=False):
     """One to three stages of any kind, from 0.05 to 40 m/s and from no load to about 150 MPa on module × face."""
     dice = Dice(seed)
     modules = dice.log(0.5, 14) * np.cumprod([1, dice.log(0.8, 2), dice.log(0.8, 2)])
-    stages = [_stage(dice, number, modules[number]) for number in range(dice.choice([1, 1, 1, 2, 2, 3]))]
+    stages = [_stage(dice, number, kind, modules[number]) for number, kind in enumerate(_kinds(dice))]
     gears = [(g["name"], g["teeth"], module, key) for stage, module in zip(stages, modules, strict=False)
              for key, g in stage.items() if isinstance(g, dict)]  # fmt: skip
     sensors = [{"name": f"s{n}", "near": dice.choice(gears)[0], "direction": dice.choice("xyz")} for n in range(2)]
@@ -141,14 +146,14 @@ def scenario(seed, lives=False):
     recording |= dice.some(0.3, snr=None, wander=dice.log(1e-3, 0.03), remounting="2 dB")
     whole = {"gearbox": gearbox, "seed": seed, "operation": operation, "recording": recording}
     if not lives:
-        faults = [_fault(dice, *dice.choice(gears)[:3]) for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))]
+        faults = [_fault(dice, *dice.choice(gears)) for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))]
         return whole | {"faults": [faults or "healthy"]}
     if dice.random() < 0.3:
         rows = [
             [f"{dice.log(0.01, 50)} h", f"{speed * n:.4g} rpm", f"{torque * dice.random():.4g} N*m"] for n in (1, 2)
         ]
         whole["operation"] = {"table": rows}
-    damage = [_growth(dice, name, module, key == "planet") for name, _, module, key in dice.sample(gears, 2)]
+    damage = [_growth(dice, name, module, role) for name, _, module, role in dice.sample(gears, 2)]
     return whole | {"life": {"damage": damage[: dice.randint(1, 2)], "horizon": "20000 h", "record_every": "50 h"}}
 
 

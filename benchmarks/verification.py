@@ -10,6 +10,7 @@ from geartwin.terminal import print_table
 PAGE = Path(__file__).parents[1] / "docs" / "verification.md"
 SECTIONS = {
     "Teeth": "checks_teeth",
+    "Teeth, on other gears": "finite_elements",
     "Damage growth": "checks_damage",
     "Structure and solver": "checks_dynamics",
     "Equations of motion": "checks_equations",

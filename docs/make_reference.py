@@ -9,8 +9,9 @@ from geartwin.simulation.spec import limits
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.manifest import Manifest
 from geartwin.simulation.spec.model import Spec
+from geartwin.simulation.spec.quantities import SPEED, TORQUE, quantity_of
 from geartwin.simulation.spec.scenario import Scenario
-from geartwin.summaries.values import quantity_of, written
+from geartwin.summaries.values import written
 
 DOCS = Path(__file__).parent
 FILES = {"gearbox": Gearbox, "scenario": Scenario, "manifest": Manifest}
@@ -53,11 +54,18 @@ The schemas check keys and forms. Only geartwin checks units, a quantity's limit
 
 ## Limits
 
+Anything past these is refused at once, with its size. The tables further down give each key's own range.
+
 | what | at most |
 |---|---|
+| a gear | {limits.TEETH:,} teeth |
+| a gearbox | {limits.STAGES} stages, {limits.PLANETS} planets in each, {limits.SENSORS} sensors, {limits.HOUSING_MODES} housing modes |
+| speed and torque | {SPEED.show(limits.SPEED)} and {TORQUE.show(limits.TORQUE).replace("*", "·")} at the input; to simulate, a torque that deflects the teeth by {limits.DEFLECTION:g} modules |
+| a ripple's frequency | {limits.RIPPLE:g} of the sample rate |
+| the sample rate | {limits.SAMPLE_RATE / 1e6:g} MHz; to simulate, it must be high enough for {limits.STEPS_PER_SAMPLE:,} of the solver's steps to cover a sample |
 | a YAML file | {limits.YAML_BYTES / 1e6:g} MB, {limits.YAML_DEPTH} levels, {limits.YAML_NODES:,} values with aliases written out |
 | one simulated recording | {limits.DURATION:,g} s, {limits.SAMPLES:,} samples over all channels |
-| one scenario | {limits.RECORDINGS:,} recordings, {limits.LIVES:,} lives, {limits.DATA_SET_BYTES / 1e12:g} TB |
+| one scenario | {limits.RECORDINGS:,} recordings, {limits.HEALTH_STATES:,} health states, {limits.LIVES:,} lives, {limits.DATA_SET_BYTES / 1e12:g} TB |
 """  # noqa: E501
 
 HEALTH = """\

@@ -68,6 +68,7 @@ WIDENED = {
     "_as_grid": _one_or_list,
     "_listed": _one_or_list,
     "_decibels": lambda form: Form(form.schema, "dB"),
+    "_counted": lambda form: form,
     "_parallel_unless_said": lambda form: form,
     "_teeth": lambda form: Form(
         either(form.schema["items"], _or_named_list("teeth")(form).schema), "whole number from 1, or `{teeth: […]}`"

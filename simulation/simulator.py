@@ -1,7 +1,7 @@
 """Recordings of one gearbox, at any speed, torque and state of health."""
 
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,14 @@ from geartwin.simulation.recording import Recording
 from geartwin.simulation.sensing import measure, tacho_pulses
 from geartwin.simulation.spec.faults import BearingDefect, Health, Imbalance
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.limits import DEFLECTION
+from geartwin.simulation.spec.operation import check_ripple
 from geartwin.simulation.spec.quantities import SPEED, TORQUE
 from geartwin.simulation.spec.sensors import Acquisition
 
 _DRAG = 200.0  # N per m of the first gear's face: seals and oil load the teeth about this much with no load at all
 _ORDINARY_ANGLE = 0.382  # turns; a stretch with no damaged tooth in particular
+_QUASI_STATIC = 1e4  # periods of the teeth's ringing in one mesh cycle; a slower run has the same forces
 _LONGEST_PERIOD = 1e4  # turns over which the starting angle is drawn
 
 
@@ -72,6 +75,9 @@ class Simulator:
         speed = speed if varies(speed) else float(SPEED.parse(speed, "speed"))
         torque = torque if varies(torque) else float(TORQUE.parse(torque, "torque"))
         mean_speed, mean_torque = profile_mean(speed, duration), profile_mean(torque, duration)
+        self._check_torque(mean_torque)
+        for profile in (speed, torque):
+            check_ripple(profile, rate)
         solver = self.solver(mean_torque, faults)
         lead = math.ceil(solver.settling_time * rate)
         samples, start = lead + acquisition.samples + TAIL * bool(self.structure.planetary), (lead + REACH) / rate
@@ -115,8 +121,10 @@ class Simulator:
         """For each mesh of a stage, in the structure's order: positions in its driver's table (mesh cycles), and the
         force there in N. It covers `cycles` mesh cycles of steady running, with the first damaged tooth a quarter in.
         """
+        self._check_torque(torque)
         solver = self.solver(torque, tuple(faults))
         meshes = [(index, mesh) for index, mesh in enumerate(self.structure.meshes) if mesh.stage == stage]
+        speed = max(speed, self.structure.mesh_frequencies.max() / (_QUASI_STATIC * abs(meshes[0][1].order)))
         turns_per_second = speed / (2 * math.pi)
         seconds = cycles / abs(meshes[0][1].order * turns_per_second)
         # The forces hold the mesh's own ringing, so the step follows that and no recorded band.
@@ -129,6 +137,22 @@ class Simulator:
         kept = np.arange(math.ceil(solver.settling_time * rate * steps), forces.shape[1])
         turns = motion.turns_at((kept + 0.5) / (rate * steps))
         return [(mesh.order * turns + mesh.offsets[0], forces[index, kept].astype(float)) for index, mesh in meshes]
+
+    def _check_torque(self, torque: float) -> None:
+        stage, largest = self._weakest
+        if torque > largest:
+            raise InputError(
+                f'the torque is {TORQUE.show(torque)}, but above {TORQUE.show(largest)} the teeth of stage "{stage}" '
+                f"would deflect by over {DEFLECTION:g} modules. Give the input shaft's torque, and check the sizes."
+            )
+
+    @cached_property
+    def _weakest(self) -> tuple[str, float]:
+        """The stage whose teeth reach the limit of deflection first, and the input torque at which they do."""
+        structure, stages = self.structure, with_defaults(self.gearbox).stages
+        sizes = [stages[mesh.stage].module / stages[mesh.stage].stiffness_factor for mesh in structure.meshes]
+        torques = DEFLECTION * structure.nominal_stiffness * sizes / structure.forces_per_torque
+        return stages[structure.meshes[torques.argmin()].stage].name, float(torques.min())
 
     def _solver(self, torque: float, faults: Health = ()) -> Solver:
         check_faults(self.gearbox, faults)

@@ -11,6 +11,8 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.antialias import REACH
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.dynamics.solver import Solver
+from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec.limits import STEPS_PER_SAMPLE
 
 _TOLERANCE = 0.0075  # a stretch is only a sample of the run, and the finer step has some error of its own
 _FINER = 3  # times, at least
@@ -52,6 +54,13 @@ def choose_step(
     """
     orders = [abs(mesh.order) / (2 * math.pi) for mesh in solver.structure.meshes]
     fastest = solver.structure.mesh_frequencies.max() / sample_rate
+    least = max(_STEPS_PER_CYCLE * max(orders) * max(stretch_speeds) / sample_rate, fastest / _COARSEST)
+    if least > STEPS_PER_SAMPLE:
+        raise InputError(
+            f"the sample_rate is {sample_rate:g} Hz, but teeth that mesh at {max(orders) * max(stretch_speeds):.3g} Hz "
+            f"and ring at {fastest * sample_rate / (2 * math.pi):.3g} Hz need at least "
+            f"{math.ceil(sample_rate * least / STEPS_PER_SAMPLE):,} Hz. Raise it, or check the gears' masses."
+        )
     lead, stretches = math.ceil(min(_LEAD * solver.settling_time, _LONGEST_LEAD) * sample_rate), []
     for stretch_speed in stretch_speeds:
         seconds = max(_STRETCH, _STRETCH_CYCLES / (min(orders) * stretch_speed))
@@ -72,16 +81,19 @@ def choose_step(
         )
         return math.sqrt(worst) if math.isfinite(worst) else math.inf
 
-    steps, finer = (
-        _rung(max(_STEPS_PER_CYCLE * max(orders) * max(stretch_speeds) / sample_rate, fastest / _COARSEST)),
-        0,
-    )
+    steps, finer = _rung(least), 0
     while not solver.stepper(sample_rate, steps):
         steps = _rung(steps + 1)
+    best = Step(steps, math.inf)  # of those that resolve the ringing
     while True:
         if finer < _FINER * steps:
             finer = _rung((_FINER + 1) * steps + 1)
         found, angle = error(steps, finer), fastest / steps
-        if found <= _TOLERANCE or angle <= _FINEST or (angle <= _RESOLVED and _DIVERGED < found < math.inf):
+        finest = angle <= _FINEST or steps > 4 * STEPS_PER_SAMPLE
+        if found <= _TOLERANCE or finest or (angle <= _RESOLVED and _DIVERGED < found < math.inf):
             return Step(steps, found)
+        if angle <= _RESOLVED and found < best.error:
+            best = Step(steps, found)
+        elif best.error < math.inf and steps >= 2 * best.per_sample:
+            return best  # what is left is rounding, which finer steps only add to
         steps = _rung(steps * min(math.sqrt(found / _TOLERANCE), 2))  # the method is of second order

@@ -15,6 +15,9 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.assembly import Assembly
 from geartwin.simulation.dynamics.meshes import Mesh
 from geartwin.simulation.dynamics.planetary import PlanetarySet
+from geartwin.simulation.errors import InputError
+
+_WIDEST_SPAN = 1e7  # of the natural frequencies: their squares must be told apart in double precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +119,12 @@ class Structure:
     def modes(self, mesh_stiffness: Array) -> Modes:
         """The damped modes with these springs in the meshes."""
         frequencies, shapes = self.natural_modes(mesh_stiffness)
+        if frequencies[0] * _WIDEST_SPAN <= frequencies[-1]:
+            part = self.assembly.names[np.argmax(self.masses * shapes[:, -1] ** 2)]
+            raise InputError(
+                f"the natural frequencies run from {frequencies[0]:.2g} Hz to {frequencies[-1]:.2g} Hz ({part}), too "
+                "far apart to compute with. Check the units of the masses, inertias and stiffnesses."
+            )
         rates, size = np.diag(2 * np.pi * frequencies), len(shapes)
         # In the undamped modes, with states (ω η, η̇), the system is nearly normal and its eigenvectors well apart.
         system = np.block([[0 * rates, rates], [-rates, -shapes.T @ self.damping(mesh_stiffness) @ shapes]])

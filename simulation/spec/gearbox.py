@@ -10,7 +10,6 @@ from geartwin.simulation.spec.model import BadKeyError, Spec
 from geartwin.simulation.spec.quantities import (
     Angle,
     DampingRatio,
-    Factor,
     Frequency,
     Inertia,
     Length,
@@ -24,6 +23,8 @@ from geartwin.simulation.spec.quantities import (
 )
 from geartwin.simulation.spec.sensors import Sensor, TachoSpec
 from geartwin.simulation.spec.stages import AnyStage, Gear
+
+_Order = Annotated[float, Quantity("", "", high=1e3)]
 
 
 class Material(Spec):
@@ -50,13 +51,13 @@ class BearingType(Spec):
     """Diameter of the circle through their centres."""
     contact_angle: Angle = 0.0
     """From the radial plane."""
-    outer_race_order: Factor | None = None
+    outer_race_order: _Order | None = None
     """Impacts per turn of its shaft, in place of the geometry."""
-    inner_race_order: Factor | None = None
+    inner_race_order: _Order | None = None
     """Impacts per turn of its shaft, in place of the geometry."""
-    roller_order: Factor | None = None
+    roller_order: _Order | None = None
     """Impacts per turn of its shaft (twice the roller's spin), in place of the geometry."""
-    cage_order: Factor | None = None
+    cage_order: _Order | None = None
     """Cage turns per turn of its shaft, in place of the geometry."""
 
     @model_validator(mode="after")

@@ -6,12 +6,11 @@ from functools import cache
 from itertools import chain, product
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, PlainSerializer, PlainValidator, TypeAdapter, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, PlainValidator, TypeAdapter, ValidationInfo
 
 from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec import limits
 from geartwin.simulation.spec.faults import Fault, Health
-
-_LARGEST_GRID = 100_000
 
 
 @cache
@@ -19,9 +18,25 @@ def _fault_adapter() -> TypeAdapter[Fault]:
     return TypeAdapter(Fault)
 
 
+def _check_count(states: int) -> None:
+    if states > limits.HEALTH_STATES:
+        raise InputError(f"this grid has {states:,} health states; the limit is {limits.HEALTH_STATES:,}.")
+
+
+def _count(entry: Any) -> int:
+    """Of an entry's health states, without making them."""
+    if isinstance(entry, Mapping):
+        return math.prod(len(value) for value in entry.values() if isinstance(value, list))
+    return math.prod(map(_count, entry)) if isinstance(entry, list | tuple) else 1
+
+
+def _counted(entries: Any) -> Any:
+    _check_count(sum(map(_count, entries)) if isinstance(entries, list | tuple) else 0)
+    return entries
+
+
 def _grid(choices: list[Any]) -> Iterator[tuple[Any, ...]]:
-    if (size := math.prod(map(len, choices))) > _LARGEST_GRID:
-        raise InputError(f"this grid has {size:,} health states; the limit is {_LARGEST_GRID:,}.")
+    _check_count(size := math.prod(map(len, choices)))
     if not size:
         raise InputError("an empty list gives no health state. Remove it or fill it.")
     return product(*choices)
@@ -57,6 +72,7 @@ OneHealth = Annotated[Health, PlainValidator(_one_state, json_schema_input_type=
 
 HealthGrid = Annotated[
     tuple[Annotated[Health, PlainValidator(_states, json_schema_input_type=Any), _AS_LIST], ...],
+    BeforeValidator(_counted),
     AfterValidator(_flatten),
 ]
 """A field that holds a list of entries, each of which may be a grid of health states."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from geartwin.simulation.errors import InputError
+from geartwin.simulation.spec.limits import RIPPLE
 from geartwin.simulation.spec.model import BadKeyError, Spec
 from geartwin.simulation.spec.quantities import Fraction, Frequency, Name, Quantity, Speed, Time, Torque
 
@@ -48,7 +49,9 @@ class Table(Spec, Generic[Value]):
 class SpeedRamp(Ramp[Speed]): ...
 
 
-class SpeedRipple(Ripple[Speed]): ...
+class SpeedRipple(Ripple[Speed]):
+    ripple: Annotated[float, Quantity("", "%", high=0.9, zero=True)]
+    """The amplitude, as a share of the mean."""
 
 
 class SpeedTable(Table[Speed]): ...
@@ -61,6 +64,15 @@ class TorqueRipple(Ripple[Torque]): ...
 
 
 class TorqueTable(Table[Torque]): ...
+
+
+def check_ripple(profile: Any, sample_rate: float) -> None:
+    """Refuse a ripple outside the recorded band. Forces are applied at the sample rate, so it would fold into it."""
+    if isinstance(profile, Ripple) and profile.frequency > RIPPLE * sample_rate:
+        raise InputError(
+            f"the ripple's frequency is {profile.frequency:g} Hz, but the limit is {RIPPLE:g} of the sample rate, "
+            f"{RIPPLE * sample_rate:g} Hz. Raise the sample_rate."
+        )
 
 
 def _form(value: Any) -> str:

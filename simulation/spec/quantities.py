@@ -30,7 +30,8 @@ class Quantity:
 
     def show(self, value: float) -> str:
         """The value as an engineer would write it."""
-        return f"{value / units.scale(self.usual, self.si):.4g} {self.usual}" if self.usual else f"{value:.4g}"
+        rounded = float(f"{value / units.scale(self.usual, self.si) if self.usual else value:.4g}")
+        return f"{rounded:g} {self.usual}".rstrip()
 
     def parse(self, value: Any, name: str = "the value") -> float:
         """An argument of a Python function or a command: text with a unit, or a number in SI."""

@@ -12,7 +12,7 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.health import HealthGrid
 from geartwin.simulation.spec.life import Life
 from geartwin.simulation.spec.model import BadKeyError, Spec
-from geartwin.simulation.spec.operation import Operation
+from geartwin.simulation.spec.operation import Operation, check_ripple
 from geartwin.simulation.spec.sensors import Acquisition
 
 
@@ -106,6 +106,11 @@ class Scenario(Spec):
             raise BadKeyError(
                 ("life", "units"), f"this gives {self.life_count:,} lives; the limit is {limits.LIVES:,}."
             )
+        for profile in (*self.operation.speed, *self.operation.torque):
+            try:
+                check_ripple(profile, self.recording.sample_rate)
+            except InputError as error:
+                raise BadKeyError(("operation",), str(error)) from None
         self.check_size(self.grid_recordings + self.life_count * self.recording.repeats)
         return self
 

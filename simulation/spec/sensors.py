@@ -10,10 +10,10 @@ from geartwin.simulation.spec.quantities import (
     Angle,
     Decibels,
     Duration,
-    Factor,
     Fraction,
     Frequency,
     Name,
+    Quantity,
     Speed,
     Torque,
 )
@@ -77,7 +77,7 @@ class Sensor(Spec):
     """x is horizontal, y vertical, z along the shafts. On a ring the sensor is radial."""
     angle: Angle = 0.0
     """Where on a ring it sits."""
-    gain: Factor = 1.0
+    gain: Annotated[float, Quantity("", "", high=1e9)] = 1.0
     """Its sensitivity, relative to the stated one."""
     path: Spectrum | None = None
     """The gain from the model's housing to this sensor. Calibration fits it, and all that follow."""

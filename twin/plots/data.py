@@ -12,9 +12,8 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec import units
-from geartwin.simulation.spec.quantities import SPEED, TIME, TORQUE
+from geartwin.simulation.spec.quantities import SPEED, TIME, TORQUE, quantity_of
 from geartwin.summaries.scenario import health_text
-from geartwin.summaries.values import quantity_of
 
 if TYPE_CHECKING:
     from geartwin.store.dataset import DataSet

@@ -1,10 +1,10 @@
 """The values of a description, each in the unit that an engineer would write it in."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from geartwin.simulation.spec.model import Spec, path_text
-from geartwin.simulation.spec.quantities import Quantity
+from geartwin.simulation.spec.quantities import Quantity, quantity_of
 from geartwin.simulation.spec.uncertain import Lognormal, Normal, Uncertain
 
 _LONGEST_LIST = 12
@@ -24,17 +24,6 @@ class Leaf(NamedTuple):
     @property
     def text(self) -> str:
         return written(self.value, quantity_of(type(self.owner), self.key))
-
-
-def quantity_of(model: type[Spec], key: str) -> Quantity | None:
-    """The first quantity in a field's type."""
-    field = model.model_fields[key]
-    return next(_quantities([*field.metadata, field.annotation]), None)
-
-
-def _quantities(annotations: Any) -> Iterator[Quantity]:
-    for annotation in annotations:
-        yield from [annotation] if isinstance(annotation, Quantity) else _quantities(get_args(annotation))
 
 
 def written(value: Any, quantity: Quantity | None) -> str:
