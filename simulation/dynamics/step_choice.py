@@ -14,7 +14,7 @@ from geartwin.simulation.dynamics.solver import Solver
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.limits import STEPS_PER_SAMPLE
 
-_TOLERANCE = 0.0075  # a stretch is only a sample of the run, and the finer step has some error of its own
+_TOLERANCE = 0.0065  # a stretch is only a sample of the run, and the finer step has some error of its own
 _FINER = 3  # times, at least
 _STRETCH, _STRETCH_CYCLES, _STRETCH_SAMPLES = 0.05, 8, 4096  # s, mesh cycles, and the most samples
 _LEAD, _LONGEST_LEAD = 0.6, 0.15  # of the settling time, and in s: the start-up transient would hide the error
