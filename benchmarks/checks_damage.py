@@ -98,9 +98,26 @@ def halving():
     return rows
 
 
+def halving_together():
+    """Both gears wear while a crack grows and pits spread, on a duty of two blocks."""
+    gearbox = gearbox_of(helix_angle="15 deg")
+    damage = (
+        *(WearGrowth(gear=gear, limit=40e-6, coefficient=2e-16) for gear in ("pinion", "wheel")),
+        CrackGrowth(gear="pinion", initial=2e-4, **PARIS),
+        PittingGrowth(gear="wheel", initial=5e-3),
+    )
+    duty = (Block(duration=3600, speed=SPEED, torque=60), Block(duration=7200, speed=2 * SPEED, torque=20))
+    forces = Simulator(gearbox).mesh_forces
+    usual, halved = (age_unit(gearbox, Life(damage=damage), duty, None, forces, steps) for steps in (STEPS, 2 * STEPS))
+    error = max([usual.life / halved.life - 1, *(usual.sizes[:, -1] / halved.sizes[:, -1] - 1)], key=abs)
+    note = f"the worst of the life, {usual.life / 3600:.4g} h, and the four final sizes"
+    return "halving the damage step, four kinds at once on a duty cycle", "convergence", error, 0.01, note
+
+
 def checks():
     """Rows of (check, source, error, limit, note). Errors and limits are fractions."""
-    return [(*row[:2], float(row[2]), *row[3:]) for row in (paris_law(), paris_life(), archard(), *halving())]
+    rows = (paris_law(), paris_life(), archard(), *halving(), halving_together())
+    return [(*row[:2], float(row[2]), *row[3:]) for row in rows]
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.mesh.tooth import Tooth
 
 _HARMONICS_PER_TOOTH = 6  # the rest of the series is below 0.3 % of the body's compliance
+_SOLVED = np.unique(np.round(1.15 ** np.arange(100)))  # harmonics; between them, n times the response is all but linear
 
 
 def root_tractions(tooth: Tooth, load_angle: Array) -> Array:
@@ -34,7 +35,8 @@ def body_flexibility(tooth: Tooth, held: float, poisson: float) -> tuple[Array, 
     """
     half, lame = abs(tooth.root_angle), 2 * poisson / (1 - 2 * poisson)
     n = np.arange(1.0, _HARMONICS_PER_TOOTH * abs(tooth.teeth))
-    radial, mixed, tangential = _annulus(n, held, poisson)
+    solved = _SOLVED[: _SOLVED.searchsorted(n[-1]) + 1]
+    radial, mixed, tangential = (np.interp(n, solved, solved * each) / n for each in _annulus(solved, held, poisson))
     even = 2 * np.sin(n * half) / (math.pi * n)
     odd = 2 * (np.sin(n * half) - n * half * np.cos(n * half)) / (math.pi * n * n)
     terms = math.pi * np.array(

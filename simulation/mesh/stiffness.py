@@ -20,7 +20,7 @@ from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.quantities import Quantity
 
 _FORCE = Quantity("N", "N", 1e-3, 1e10, zero=True)
-_MOST_ROWS = 200_000
+_MOST_POINTS, _MOST_ROWS = 100_000, 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ def mesh_stiffness(
     check_on_pair(pair, faults)
     flanks = Flanks(pair, force, faults)
     teeth, first, shown = _run(flanks)
-    if not 1 <= points <= (most := _MOST_ROWS // shown.stop):
+    if not 1 <= points <= (most := min(_MOST_POINTS, _MOST_ROWS // shown.stop)):
         raise InputError(f"points is {points}, but it must be from 1 to {most:,}.")
     loaded, rows = (
         load(flanks, teeth, np.array([[force]]), points, slices),

@@ -1,6 +1,7 @@
 """What relief, wear, pits and spalls do to a flank. `heights` run from 0 to 1 up the active flank."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,14 +52,21 @@ def relief(pair: GearPair, side: int, heights: Array) -> Array:
 
 
 def worn(pair: GearPair, side: int, wear: Wear, heights: Array) -> Array:
-    """Depth of wear (m). Without a profile it follows Archard's law on new teeth: sliding times the share of the load,
-    which is taken to rise from a third at either end of the path to all of it in single contact."""
-    if wear.profile:
-        shape = np.array(wear.profile)
+    """Depth of wear (m)."""
+    return wear.depth * np.interp(heights, *_wear_shape(pair, side, wear.profile))
+
+
+@lru_cache(maxsize=64)
+def _wear_shape(pair: GearPair, side: int, profile: tuple[float, ...]) -> tuple[Array, Array]:
+    """Heights, and depths of at most 1. Without a profile they follow Archard's law on new teeth: sliding times the
+    share of the load, which is taken to rise from a third at either end of the path to all of it in single contact.
+    """
+    if profile:
+        shape = np.array(profile)
     else:
         inwards = np.minimum(_HEIGHTS, 1 - _HEIGHTS) * pair.contact_ratio / max(pair.contact_ratio - 1, 1e-3)
         shape = specific_sliding(pair, side, rolls_at(pair, side, _HEIGHTS)) * np.minimum(1 + 2 * inwards, 3)
-    return wear.depth / shape.max() * np.interp(heights, np.linspace(0.0, 1.0, len(shape)), shape)
+    return np.arange(len(shape)) / (len(shape) - 1), shape / shape.max()
 
 
 def pit_centre(pair: GearPair, side: int) -> float:
@@ -71,13 +79,7 @@ def pitted(pair: GearPair, side: int, area: float, heights: Array, draws: Array 
 
     Pits start in a band, which widens as they spread, and overlap as they crowd.
     """
-    centre, spread = pit_centre(pair, side), 0.1 + 0.5 * area
-    lengths = np.abs(rolls_at(pair, side, _HEIGHTS))
-    band, weights = np.exp(-0.5 * ((_HEIGHTS - centre) / spread) ** 2), lengths / lengths.sum()
-    density, target = 0.0, min(area / _DENSEST, 0.999)
-    for _ in range(8):  # Newton's method, for the density at which the pits cover `area`
-        sound = weights * np.exp(-density * band)
-        density += (target - 1 + sound.sum()) / (sound @ band)
+    centre, spread, density = _pit_band(pair, side, area)
     local = density * np.exp(-0.5 * ((heights - centre) / spread) ** 2)
     if draws is not None:
         patches = np.maximum(1 - np.abs(heights - _PIT_PATCHES[:, None]) * (len(_PIT_PATCHES) - 1), 0.0)
@@ -85,6 +87,19 @@ def pitted(pair: GearPair, side: int, area: float, heights: Array, draws: Array 
             _PIT_SCATTER * (draws[:, :1] + draws[:, 1:] @ patches) / math.sqrt(2) - _PIT_SCATTER**2 / 2
         )
     return -_DENSEST * np.expm1(-local)
+
+
+@lru_cache(maxsize=64)
+def _pit_band(pair: GearPair, side: int, area: float) -> tuple[float, float, float]:
+    """Its centre, its spread, and the pits' density at its centre."""
+    centre, spread = pit_centre(pair, side), 0.1 + 0.5 * area
+    lengths = np.abs(rolls_at(pair, side, _HEIGHTS))
+    band, weights = np.exp(-0.5 * ((_HEIGHTS - centre) / spread) ** 2), lengths / lengths.sum()
+    density, target = 0.0, min(area / _DENSEST, 0.999)
+    for _ in range(8):  # Newton's method, for the density at which the pits cover `area`
+        sound = weights * np.exp(-density * band)
+        density += (target - 1 + sound.sum()) / (sound @ band)
+    return centre, spread, density
 
 
 def into_spall(pair: GearPair, side: int, spall: Spall, rolls: Array) -> Array:

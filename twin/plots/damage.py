@@ -50,11 +50,10 @@ def plot_history(history: History) -> Figure:
         left.set(xlabel="age, h", ylabel=label, title=_name(growth))
         left.legend(frameon=False, loc="center left")
         if (profiles := history.profiles[index]) is not None:
-            for shade, at in enumerate(np.linspace(0, len(profiles) - 1, _PROFILES + 1).astype(int)[1:], 1):
-                right.plot(
-                    np.linspace(0, 1, profiles.shape[1]), scale * profiles[at], color=BLUE, alpha=shade / _PROFILES
-                )
-            right.set(xlabel="working flank, from foot to tip", ylabel=label, title="its profile through the life")
+            for share in np.arange(1, _PROFILES + 1) / _PROFILES:
+                depths = [scale * np.interp(share * history.life, history.ages, spot) for spot in profiles.T]
+                right.plot(np.linspace(0, 1, len(depths)), depths, color=BLUE, alpha=share)
+            right.set(xlabel="working flank, from foot to tip", ylabel=label, title="its profile, at even steps of age")
             continue
         # A crack is driven by the root stress until it starts, and by K from then on.
         shown = (history.ages[:-1] >= history.onsets[index]) & (history.ages[:-1] < history.losses[index])
