@@ -51,7 +51,7 @@ def error():
     for fault in (CRACK, WEAR):
         models = {
             f"{count} of its own": Surrogate.simulate(gearbox, SPEEDS, TORQUES, fault, simulations=count, workers=1)
-            for count in (120, 48)
+            for count in (180, 48)
         }
         truth = models["48 of its own"].truth
         grid = list(itertools.product((0, fault.severity / 2, fault.severity), (20, 40, 60), np.linspace(*SPEEDS, 5)))

@@ -13,14 +13,16 @@ from geartwin.simulation.aliases import Array
 
 _COMMON_SIZE, _GROUP_SIZE = 10.0, 1.0  # nepers: of the path of all lines, and of a group's departure from it
 _FIRST_MISFIT, _LEAST_MISFIT = 0.3, 0.05  # nepers, of a level from source plus path
+_OWN_SCHEDULES, _ENOUGH_POINTS = 8, 40  # how many lines get a schedule to themselves, and from how many points on
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """`paths` is ln H, groups × channels × `grid` (ln f). Each group has a schedule of what its path leaves over."""
+    """`paths` is ln H, groups × channels × `grid` (ln f). What it leaves of line i follows `sources[schedules[i]]`."""
 
     grid: Array = field(repr=False)
     paths: Array = field(repr=False)
+    schedules: Array = field(repr=False)
     sources: tuple[Schedule, ...] = field(repr=False)
     background: Schedule = field(repr=False)
 
@@ -48,8 +50,9 @@ class Layer:
                 paths[group, channel] = common + mean + path
                 observed = level[:, own] - mean - np.interp(places[:, own], grid, path)
                 rest[:, channel, own] = np.where(seen, observed, fitted)
-        sources = tuple(Schedule.fit(points, rest[..., own]) for own in groups)
-        return cls(grid, with_minimum_phase(grid, paths), sources, Schedule.fit(points, floors))
+        schedules = _schedules(lines, len(points))
+        sources = tuple(Schedule.fit(points, rest[..., schedules == each]) for each in range(schedules.max() + 1))
+        return cls(grid, with_minimum_phase(grid, paths), schedules, sources, Schedule.fit(points, floors))
 
     def path(self, lines: Lines, speed: float) -> Array:
         """ln H at each line, channels × lines."""
@@ -58,9 +61,19 @@ class Layer:
         below, above = (self.paths[lines.groups, :, each].T for each in (cell, cell + 1))
         return below + (above - below) * (position - cell)
 
-    def source(self, lines: Lines, point: Array) -> Array:
+    def source(self, point: Array) -> Array:
         """ln of each line's source, channels × lines."""
-        levels = np.empty((self.paths.shape[1], len(lines.groups)))
-        for group, schedule in enumerate(self.sources):
-            levels[:, lines.groups == group] = schedule(point)
+        levels = np.empty((self.paths.shape[1], len(self.schedules)))
+        for number, schedule in enumerate(self.sources):
+            levels[:, self.schedules == number] = schedule(point)
         return levels
+
+
+def _schedules(lines: Lines, points: int) -> Array:
+    """A group shares one, but for the lowest mesh harmonics: each dips at a load and a size of fault of its own."""
+    numbers = lines.groups.copy()
+    if points >= _ENOUGH_POINTS:
+        meshes = np.flatnonzero(lines.harmonics)
+        lowest = meshes[np.argsort(lines.harmonics[meshes], kind="stable")[:_OWN_SCHEDULES]]
+        numbers[lowest] = -1 - lowest
+    return np.unique(numbers, return_inverse=True)[1]

@@ -25,12 +25,14 @@ class Lines:
     """Line i is harmonic `numbers[i]` of the order `bases[families[i]]`.
 
     Lines of one `group` come from one place, and so reach a sensor by one path: a mesh, or the teeth of one shaft.
+    `harmonics` says which harmonic of its mesh a line is, and is 0 for the others.
     """
 
     bases: tuple[float, ...]
     families: Array = field(repr=False)
     numbers: Array = field(repr=False)
     groups: Array = field(repr=False)
+    harmonics: Array = field(repr=False)
 
     @classmethod
     def of(cls, gearbox: Gearbox, highest_order: float) -> Self:
@@ -43,12 +45,14 @@ class Lines:
             numbers = np.arange(1, math.floor(highest_order / base) + 1)
             for faster in bases[:family]:
                 numbers = numbers[numbers % (base / faster).denominator > 0]
-            groups = np.full(len(numbers), len(meshes) + family)
+            groups, of_mesh = np.full(len(numbers), len(meshes) + family), np.zeros_like(numbers)
             for group, mesh in enumerate(meshes):
-                groups[numbers % (base / mesh).denominator == 0] = group
-            rows.append([np.full(len(numbers), family), numbers, groups])
-        families, numbers, groups = np.concatenate(rows, axis=1)
-        return cls(tuple(map(float, bases)), families, numbers, np.unique(groups, return_inverse=True)[1])
+                ratio = base / mesh
+                own = numbers % ratio.denominator == 0
+                groups[own], of_mesh[own] = group, numbers[own] // ratio.denominator * ratio.numerator
+            rows.append([np.full(len(numbers), family), numbers, groups, of_mesh])
+        families, numbers, groups, of_mesh = np.concatenate(rows, axis=1)
+        return cls(tuple(map(float, bases)), families, numbers, np.unique(groups, return_inverse=True)[1], of_mesh)
 
     @property
     def orders(self) -> Array:

@@ -60,7 +60,7 @@ class Surrogate(Shown):
         torques: Sequence[float | str],
         fault: Fault | None = None,
         acquisition: Acquisition | None = None,
-        simulations: int = 120,
+        simulations: int = 180,
         seed: int = 0,
         workers: Workers = None,
     ) -> Self:
@@ -149,14 +149,14 @@ class Surrogate(Shown):
     def _levels(self, speed: float, point: Array) -> tuple[Array, Array]:
         """ln of the lines' amplitudes, with their paths' phases, and ln of the background."""
         first, *tunings = self.layers
-        source = first.source(self.lines, point)
+        source = first.source(point)
         levels = source + first.path(self.lines, speed)
         for layer in tunings:
             # A line's own correction is for what was measured; what a larger fault adds takes only the path's.
             sizes = layer.background.points[:, 2]
-            measured = first.source(self.lines, np.r_[point[:2], np.clip(point[2], sizes.min(), sizes.max())])
+            measured = first.source(np.r_[point[:2], np.clip(point[2], sizes.min(), sizes.max())])
             share = np.exp(2 * np.minimum(measured - source, 0))
-            gain = share * np.exp(2 * layer.source(self.lines, point)) + 1 - share
+            gain = share * np.exp(2 * layer.source(point)) + 1 - share
             levels = levels + layer.path(self.lines, speed) + np.log(gain) / 2
         return levels, np.sum([layer.background(point) for layer in self.layers], axis=0)
 
