@@ -22,6 +22,7 @@ _STEPS_PER_CYCLE = 6  # at least, of the fastest mesh
 # The step times a mesh's own natural frequency, in rad.
 _COARSEST, _RESOLVED, _FINEST = 2.0, 0.3, 0.04
 _DIVERGED = 0.1
+_GAIN = 0.6  # of the error; halving the step leaves a quarter of it, or a half with impacts
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def choose_step(
     steps, finer = _rung(least), 0
     while not solver.stepper(sample_rate, steps):
         steps = _rung(steps + 1)
-    best = Step(steps, math.inf)  # of those that resolve the ringing
+    last = Step(steps, math.inf)  # that resolved the ringing and was a clear gain
     while True:
         if finer < _FINER * steps:
             finer = _rung((_FINER + 1) * steps + 1)
@@ -92,8 +93,8 @@ def choose_step(
         finest = angle <= _FINEST or steps > 4 * STEPS_PER_SAMPLE
         if found <= _TOLERANCE or finest or (angle <= _RESOLVED and _DIVERGED < found < math.inf):
             return Step(steps, found)
-        if angle <= _RESOLVED and found < best.error:
-            best = Step(steps, found)
-        elif best.error < math.inf and steps >= 2 * best.per_sample:
-            return best  # what is left is rounding, which finer steps only add to
+        if angle <= _RESOLVED and found < _GAIN * last.error:
+            last = Step(steps, found)
+        elif last.error < math.inf and steps >= 2 * last.per_sample:
+            return Step(steps, found) if found < last.error else last  # finer steps would not mend what is left
         steps = _rung(steps * min(math.sqrt(found / _TOLERANCE), 2))  # the method is of second order

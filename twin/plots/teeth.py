@@ -36,7 +36,7 @@ def draw_mesh_stiffness(axis: Any, result: MeshStiffness) -> None:
     """Stiffness against position."""
     axis.plot(result.positions, result.theoretical / 1e6, color=GREY, linewidth=1, label="theoretical path alone")
     axis.plot(result.positions, result.stiffness / 1e6, color=BLUE, label="with tip contact")
-    axis.set(xlabel="mesh cycles", ylabel="N/µm", title=f"Mesh stiffness at {result.force:.4g} N")
+    axis.set(xlabel="mesh cycles", ylabel="N/µm", title=f"Mesh stiffness at {result.force:,.5g} N")
     axis.set_ylim(0, 1.1 * result.stiffness.max() / 1e6)
     axis.legend(frameon=False, loc="lower left")
 
@@ -75,7 +75,7 @@ def draw_transmission_error(
     between = np.array([np.interp(1.0, FORCE_LEVELS, row) for row in np.eye(LEVELS)])
     teeth = 1 + np.arange(len(rows)) / table.cells
     axis.plot(teeth, 1e6 * rows[:, 0], linewidth=1, color=GREY, label="unloaded")
-    axis.plot(teeth, 1e6 * rows[:, :LEVELS] @ between, linewidth=1, color=BLUE, label=f"at {force:.4g} N")
+    axis.plot(teeth, 1e6 * rows[:, :LEVELS] @ between, linewidth=1, color=BLUE, label=f"at {force:,.5g} N")
     axis.set(xlabel=f"tooth of {literal(gear.name)} that enters the mesh", ylabel="µm")
     axis.margins(y=0.2)
     axis.legend(frameon=False, loc="upper right", ncols=2, fontsize="small")

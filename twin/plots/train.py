@@ -17,6 +17,7 @@ from geartwin.simulation.spec.sensors import Sensor
 from geartwin.summaries.loaded import LoadedTrain
 
 _STAND_IN_MODULE = 2e-3  # m, to draw tooth counts alone
+_LABEL_ROOM = 480  # letters in one row of labels, times their size in points
 
 
 class Wheel(NamedTuple):
@@ -128,17 +129,26 @@ def _name(axis: Any, wheels: list[Wheel], sensors: Sequence[Sensor]) -> None:
     """Above and below by turns, evenly spaced, each with a line to its gear."""
     named = sorted({wheel.gear: wheel for wheel in wheels[::-1]}.values(), key=lambda w: (w.centre.real, -w.radius))
     top, bottom = (max(side * w.centre.imag + 1.2 * w.radius for w in wheels) * side for side in (1, -1))
-    left, right = (max(side * w.centre.real + w.radius for w in wheels) * side for side in (-1, 1))
+    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkA": 1, "shrinkB": 0}
     for row, height, side in ((named[0::2], top, 1), (named[1::2], bottom, -1)):
+        size = max(9 - len(row) // 2, 5)
+        letters = _LABEL_ROOM // (size * len(row))
         for place, wheel in enumerate(row):
-            across = left + (right - left) * (place + 0.5) / len(row) if len(row) > 1 else wheel.centre.real
-            end = wheel.centre + side * 1j * wheel.radius * (1 - 4 / wheel.teeth if wheel.teeth < 0 else 0.5)
+            end = wheel.centre + side * 1j * wheel.radius * (1 - 4 / wheel.teeth if wheel.teeth < 0 else 0.75)
             near = [sensor.name for sensor in sensors if sensor.near == wheel.gear]
-            text = f"{wheel.gear}, {abs(wheel.teeth)} teeth" + (f"\nsensor{'s' * (len(near) > 1)} " if near else "")
-            text += textwrap.shorten(", ".join(near), 28, placeholder=" …")
-            axis.plot(
-                [end.real, across], [end.imag, height], color=GREY, lw=0.6, marker="o", ms=2, markevery=[0], zorder=60
+            lines = textwrap.wrap(f"{wheel.gear}, {abs(wheel.teeth)}\xa0teeth", letters, max_lines=3)
+            if near:
+                lines += textwrap.wrap(f"sensor{'s' * (len(near) > 1)} {', '.join(near)}", letters, max_lines=3)
+            axis.plot(end.real, end.imag, "o", color=GREY, markersize=2, zorder=60)
+            axis.annotate(
+                literal("\n".join(lines)),
+                (end.real, end.imag),
+                ((place + 0.5) / len(row) if len(row) > 1 else wheel.centre.real, height),
+                textcoords=("axes fraction" if len(row) > 1 else "data", "data"),
+                arrowprops=line | {"relpos": (0.5, (1 - side) / 2)},
+                ha="center",
+                va="bottom" if side > 0 else "top",
+                fontsize=size,
+                zorder=60,
             )
-            where = {"textcoords": "offset points", "ha": "center", "va": "bottom" if side > 0 else "top"}
-            axis.annotate(literal(text), (across, height), (0, 2 * side), fontsize=9 - len(row) // 2, **where)
-    axis.update_datalim([(left, 1.15 * top - 0.15 * bottom), (right, 1.15 * bottom - 0.15 * top)])
+    axis.update_datalim([(0, 1.2 * top - 0.2 * bottom), (0, 1.2 * bottom - 0.2 * top)])
