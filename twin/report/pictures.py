@@ -31,7 +31,7 @@ _GEAR_TRENDS = {
     "fm4": "FM4",
 }
 _ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 0.96), "frameon": False}
-_MAPS_IN_A_ROW = 4
+_MAPS_IN_A_ROW = 5
 _MOST_CHANNELS = 4
 
 

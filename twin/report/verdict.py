@@ -79,7 +79,7 @@ def verdict_on(unit: Examination, risk: float) -> Verdict:
         return Verdict("measure", "At the assumed rate of growth it may be at its limit", (why, *seen), stop)
     if unit.diagnosis or (rul and rul.status == "no_degradation"):
         return Verdict("run", "No fault is found", (*seen, *([MEANINGS[rul.status]] if rul else [])), stop)
-    untrained = "The twin is not trained, so this page shows only what was measured."
+    untrained = "The twin is not trained, so this page shows only what was measured. Run geartwin train."
     return Verdict("none", "The state is not known", (MEANINGS[rul.status] if rul else unit.no_rul or untrained,), stop)
 
 
