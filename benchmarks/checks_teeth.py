@@ -12,7 +12,7 @@ import numpy as np
 from geartwin.simulation.mesh.cracks import intensity
 from geartwin.simulation.mesh.pair import gear_pairs
 from geartwin.simulation.mesh.stiffness import mesh_stiffness
-from geartwin.simulation.spec.faults import Crack
+from geartwin.simulation.spec import faults as spec
 from geartwin.simulation.spec.gearbox import Gearbox
 
 LINE_LOAD = 3e5  # N/m
@@ -72,7 +72,7 @@ def finite_elements():
 def cracks():
     rows = []
     for name, depth, angle, loss, fe_intensity in FE_CRACKS:
-        pair, crack = pair_of(*FE_PAIRS[name][0]), Crack(gear="pinion", depth=depth, angle=math.radians(angle))
+        pair, crack = pair_of(*FE_PAIRS[name][0]), spec.Crack(gear="pinion", depth=depth, angle=math.radians(angle))
         ours = 1 - mid_zones(pair, (crack,)) / mid_zones(pair)
         k = LINE_LOAD * intensity(pair, 0, crack, np.array([depth]), np.array([np.mean(pair.path)]))[0, 0]
         label = f"stiffness lost to a {1e3 * depth:g} mm crack, {pair.driver.teeth} teeth"
@@ -123,9 +123,32 @@ def slices():
     return rows
 
 
+def slices_with_faults():
+    pair = pair_of((29, 44), 2e-3, 0.02, helix_angle="15 deg")
+    faults = [
+        spec.Crack(gear="wheel", depth=1.5e-3, width=0.5),
+        spec.MissingTooth(gear="wheel"),
+        spec.ChippedTooth(gear="wheel", height=1.5e-3),
+        spec.Spall(gear="wheel", length=1e-3),
+        spec.Pitting(gear="wheel", area=0.1),
+        spec.Wear(gear="wheel", depth=1e-5),
+        spec.Misalignment(gear="wheel", gap=1e-5),
+        spec.Eccentricity(gear="wheel", offset=3e-5),
+    ]
+
+    def change(fault, force):
+        usual, doubled = (mesh_stiffness(pair, force, [fault], points=64, slices=count) for count in (8, 16))
+        return np.abs(usual.transmission_error - doubled.transmission_error).max() / np.mean(force / doubled.stiffness)
+
+    loaded, light = (max(change(fault, force) for fault in faults) for force in (3000.0, 500.0))
+    note = f"largest change of the deflection, at 150 N/mm; {light:.1%} at 25 N/mm, where less of a worn flank touches"
+    return [(f"doubling the slices, helical, worst of {len(faults)} faults", "convergence", loaded, 0.01, note)]
+
+
 def checks():
     """Rows of (check, source, error, limit, note). Errors and limits are fractions."""
-    return [(*row[:2], float(row[2]), *row[3:]) for row in (*finite_elements(), *cracks(), *iso(), *slices())]
+    rows = (*finite_elements(), *cracks(), *iso(), *slices(), *slices_with_faults())
+    return [(*row[:2], float(row[2]), *row[3:]) for row in rows]
 
 
 def show(rows):
