@@ -2,7 +2,8 @@
 
 PHM 2009: fitted at 30 and 50 Hz, predicting 40 Hz. OEDI: fitted at loads of 0 and 80 %, predicting 40 %. What is
 scored is the data set that `simulate` writes from the saved twin, by a measure that shares no code with the fit but
-the order tracking. Usage: calibration_measured.py [spur] [helical] [oedi] [--seed N] [--keep FOLDER]
+the order tracking. The cases with faults (spur2, spur3, spur4, helical2, helical5) are for tuning, each taken as a
+machine of its own. Usage: calibration_measured.py [spur1] [helical1] [oedi] [--seed N] [--keep FOLDER]
 """
 
 import argparse
@@ -23,7 +24,7 @@ from geartwin.terminal import print_table
 
 PHM_LOADS = {"light": {"between": ["0.05 N*m", "5 N*m"]}, "heavy": {"between": ["0.5 N*m", "20 N*m"]}}
 OEDI_LOADS = {"load_0": "0.5 N*m", "load_40": "2.5 N*m", "load_80": "4.5 N*m"}  # assumed; none is published
-TARGETS = {"spur": (5.5, 3.0), "helical": (6.5, 2.1), "oedi": (None, None)}
+TARGETS = {"spur1": (5.5, 3.0), "helical1": (6.5, 2.1), "oedi": (None, None)}
 
 
 def levels(recording, gearbox, stage):
@@ -45,10 +46,11 @@ def split(name):
     if name == "oedi":
         gearbox, manifest, middle = oedi_gearbox(), oedi_manifest() | {"loads": OEDI_LOADS}, "hz40"
     else:
-        gearbox, middle = gt.read_gearbox(scenarios.path(f"phm2009-{name}")), "40hz"
-        manifest = phm_manifest(name, f"{name} 1_*_1.zip") | {"loads": PHM_LOADS}
-    healthy = [entry for entry in manifest["recordings"] if entry["label"] == "healthy"]
-    parts = [[entry for entry in healthy if (middle in Path(entry["file"]).name) == kept] for kept in (False, True)]
+        gears, case = name[:-1], name[-1]
+        gearbox, middle = gt.read_gearbox(scenarios.path(f"phm2009-{gears}")), "40hz"
+        manifest = phm_manifest(gears, f"{gears} {case}_*_1.zip") | {"loads": PHM_LOADS}
+    entries = [entry for entry in manifest["recordings"] if name != "oedi" or entry["label"] == "healthy"]
+    parts = [[entry for entry in entries if (middle in Path(entry["file"]).name) == kept] for kept in (False, True)]
     return gearbox, *(recordings_of(manifest | {"recordings": part}) for part in parts), int(name != "oedi")
 
 
@@ -72,7 +74,7 @@ def rows(name, seed, folder):
     fit, unseen, loads = list(fit), list(unseen), fit.loads
     twin, start = gt.Twin(gearbox), time.process_time()
     found = twin.calibrate(fit, validate=unseen, loads=loads, seed=seed, workers=1)
-    seconds, file = time.process_time() - start, Path(folder) / f"phm-{name}.twin".replace("phm-oedi", "oedi")
+    seconds, file = time.process_time() - start, Path(folder) / f"{name}.twin"
     twin.save(file)
     ours, neighbours = [], []
     for measured in unseen:
@@ -89,7 +91,7 @@ def rows(name, seed, folder):
             measure,
             count,
             *(f"{error:.2f}" for error in errors),
-            TARGETS[name][part],
+            TARGETS.get(name, (None, None))[part],
             overall,
             f"{seconds:.0f}",
         )

@@ -50,7 +50,7 @@ def trial(seed, other_teeth, cracks):
         depth, gear = DEPTHS[seed % len(DEPTHS)], ("pinion", "wheel")[seed % 2]
         crack = Crack(gear=gear, depth=depth, tooth=int(rng.integers(1, 30)))
         later = rig.record(SPEEDS[1], TORQUE, (crack,), ACQUISITION, rng)
-        found = twin.fault_size(later, "crack", gear, baseline=healthy[1], workers=1)
+        found = twin.fault_size(later, "crack", gear, workers=1)
         yield f"crack of {depth * 1e3:g} mm", depth, found.size, found.low, found.high, found.seen
 
 

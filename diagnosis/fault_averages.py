@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from geartwin.diagnosis.comb_fit import families, fit_comb
-from geartwin.identification.calibration.conditions import tracked_channels
+from geartwin.diagnosis.features import Observation, with_channels
+from geartwin.identification.calibration.conditions import load_of, tracked_channels
 from geartwin.identification.calibration.curves import with_sensor_keys
-from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map
@@ -29,34 +29,29 @@ class Averages:
     """
 
     def __init__(
-        self,
-        gearbox: Gearbox,
-        fault: Fault,
-        now: Tracked,
-        baseline: Tracked | None,
-        torque: float,
-        sample_rate: float | None,
-        workers: Workers,
+        self, gearbox: Gearbox, fault: Fault, now: Observation, baseline: Observation | None, workers: Workers
     ) -> None:
-        assert now.speed
+        assert now.speed and now.duration
         index, family = next((i, each) for i, each in enumerate(families(gearbox)) if fault.gear in each.gears)
         self.teeth, self.local = gearbox.gears[fault.gear].teeth, bool(getattr(fault, "tooth", None))
-        fits = [fit_comb(each, gearbox) for each in (now, baseline) if each]
-        if not all(fit.lines[index].size for fit in fits):
-            raise InputError(f'{now.name} or its baseline has under two turns of "{fault.gear}". Record for longer.')
+        given = [with_channels(each, now.channels) for each in (now, baseline) if each]
+        if short := next((each for each in given if not each.counts[index]), None):
+            raise InputError(f'{short.name} has under two turns of "{fault.gear}". Record for longer.')
 
-        seconds = (min(now.turns, _TURNS / family.order) + 2) * 2 * math.pi / now.speed
-        acquisition = Acquisition.model_construct(sample_rate=sample_rate, duration=seconds, snr=None, wander=0)
+        turn = 2 * math.pi / now.speed
+        seconds = min(now.duration, _TURNS / family.order * turn) + 2 * turn
+        acquisition = Acquisition.model_construct(sample_rate=now.sample_rate, duration=seconds, snr=None, wander=0)
         quiet = with_sensor_keys(gearbox, {name: {"floor": None} for name in now.channels})
         quiet = quiet.model_copy(update={"tacho": TachoSpec(pulses_per_rev=8)})
-        self._simulate = partial(_simulated, quiet, now.channels, index, now.speed, torque, acquisition)
+        condition = now.speed, torque_of(now, gearbox), acquisition
+        self._simulate = partial(_simulated, quiet, now.channels, index, *condition)
         self._workers, healthy = workers, self._simulate(())
 
-        count = min(healthy.shape[1], *(fit.lines[index].shape[1] for fit in fits))
-        noise = np.sum([fit.noise[index][:, :count] for fit in fits], axis=0, dtype=float)
+        count = min(healthy.shape[1], *(each.counts[index] for each in given))
+        noise = np.sum([each.lines(index)[1][:, :count] for each in given], axis=0, dtype=float)
         trusted = (1 + noise / (_NOISY * np.median(noise, axis=1, keepdims=True))) ** -0.5
         self._weights = trusted * family.own[:count] if self.local else np.ones(count)
-        self.measured = [self._weighted(fit.lines[index]) for fit in fits]
+        self.measured = [self._weighted(each.lines(index)[0]) for each in given]
         self.healthy, self.now = self._weighted(healthy), self.measured[0]
         self.before = self.measured[1] if baseline else self.healthy
 
@@ -66,6 +61,11 @@ class Averages:
 
     def _weighted(self, lines: Array) -> Array:
         return lines[:, : self._weights.shape[-1]].astype(complex) * self._weights
+
+
+def torque_of(observation: Observation, gearbox: Gearbox) -> float:
+    """In N·m."""
+    return float(gearbox.torque_of(load_of(observation)))
 
 
 def _simulated(

@@ -8,10 +8,9 @@ from typing import Any, get_args
 import numpy as np
 from pydantic import ValidationError
 
-from geartwin.diagnosis.fault_averages import Averages
+from geartwin.diagnosis.fault_averages import Averages, torque_of
 from geartwin.diagnosis.fault_changes import burst, likeness, line_changes, teeth_apart
-from geartwin.identification.calibration.conditions import load_of, tracked_channels
-from geartwin.identification.tracking import Tracked
+from geartwin.diagnosis.features import Observation, Observations, observation_of, observe, with_channels
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.mesh.checks import check_faults, largest_size, meshes_of
@@ -31,6 +30,8 @@ _SAME_TEETH = 0.8  # likeness of the averages, from which the twin's tooth error
 _SMALLEST = 1e-9
 _IMBALANCES = 1e-6, 1e-1  # kg·m
 
+Baseline = Recording | Sequence[Recording] | Observations | None
+"""Healthy recordings, one of which must suit; or what a twin keeps of its own, which need not."""
 KINDS = {
     each.model_fields["kind"].default: each
     for each in get_args(get_args(Fault)[0])
@@ -43,16 +44,21 @@ KINDS = {
 class FaultSize(Shown):
     """The fault at its most likely size, with a 90 % interval, in SI. `likelihoods` are relative, at `sizes`.
 
-    If the interval reaches the smallest size that was tried, the fault was not `seen`.
+    If the interval reaches the smallest size that was tried, the fault was not `seen`, and only `high` is known.
+    `baseline` names the healthy recording that it was compared with.
     """
 
     fault: Fault
     size: float
     low: float
     high: float
-    seen: bool
+    baseline: str | None
     sizes: Array = field(repr=False)
     likelihoods: Array = field(repr=False)
+
+    @property
+    def seen(self) -> bool:
+        return self.low > 0
 
     @property
     def quantity(self) -> Quantity:
@@ -78,7 +84,7 @@ def fit_fault_size(
     kind: str,
     gear: str,
     *,
-    baseline: Recording | Sequence[Recording] | None = None,
+    baseline: Baseline = None,
     workers: Workers = None,
     **keys: Any,
 ) -> FaultSize:
@@ -86,21 +92,23 @@ def fit_fault_size(
 
     `keys` are the fault's others, as in a scenario; its size, given as a range, bounds the search. A healthy `baseline`
     of the same machine, at the same speed and load, takes its own tooth errors out; without one the gearbox's are taken
-    for the machine's. Of several baselines the first that suits is used.
+    for the machine's. Of several baselines the nearest is used.
     """
     fault = _fault(kind, gear, keys)
     sizes = _sizes(gearbox, fault)
-    channels = tuple(sensor.name for sensor in gearbox.accelerometers if sensor.name in recording.channels)
-    tracked = tracked_channels(recording, gearbox, channels or [gearbox.accelerometers[0].name])
-    torque, earlier = gearbox.torque_of(load_of(recording)), None
-    if baseline is not None:
-        earlier = _suitable([baseline] if isinstance(baseline, Recording) else baseline, gearbox, tracked, torque)
-    averages = Averages(gearbox, fault, tracked, earlier, torque, recording.sample_rate, workers)
+    if recording.sample_rate is None:
+        raise InputError(f"{recording.name} is a synchronous average, but a fault's size is fitted to time signals.")
+    sensors = tuple(sensor.name for sensor in gearbox.accelerometers)
+    now = observation_of(recording, gearbox)
+    now = with_channels(now, tuple(name for name in sensors if name in now.channels) or sensors)
+    earlier = _suitable(baseline, now, gearbox, workers)
+    averages = Averages(gearbox, fault, now, earlier, workers)
     fine = np.geomspace(sizes[0], sizes[-1], _FINE)
     costs = (_burst_costs if averages.local else _line_costs)(averages, fault, sizes, fine)
     likelihoods = np.exp(costs.min() - costs)
     size, plausible = float(fine[costs.argmin()]), fine[costs <= costs.min() + 1.645**2 / 2].tolist()
-    return FaultSize(_sized(fault, size), size, plausible[0], plausible[-1], plausible[0] > fine[0], fine, likelihoods)
+    found = (_sized(fault, size), size, plausible[0]) if plausible[0] > fine[0] else (fault, math.nan, 0.0)
+    return FaultSize(*found, plausible[-1], earlier.name if earlier else None, fine, likelihoods)
 
 
 def _burst_costs(averages: Averages, fault: Any, sizes: Array, fine: Array) -> Array:
@@ -151,15 +159,20 @@ def _fault(kind: str, gear: str, keys: dict[str, Any]) -> Any:
     return fault
 
 
-def _suitable(baselines: Sequence[Recording], gearbox: Gearbox, tracked: Tracked, torque: float) -> Tracked:
-    for baseline in baselines:
-        if math.isclose(gearbox.torque_of(load_of(baseline)), torque, rel_tol=_SAME_TORQUE):
-            earlier = tracked_channels(baseline, gearbox, tracked.channels)
-            if math.isclose(earlier.speed or 0, tracked.speed or 0, rel_tol=_SAME_SPEED):
-                return earlier
-    raise InputError(
-        f"No baseline is within 2 % of the speed of {tracked.name} and 10 % of its torque. Give one."
-    )
+def _suitable(baseline: Baseline, now: Observation, gearbox: Gearbox, workers: Workers) -> Observation | None:
+    """The nearest in speed, at the same torque."""
+    given = [baseline] if isinstance(baseline, Recording) else baseline or []
+    torque = torque_of(now, gearbox)
+    apart = {
+        each: abs((each.speed or 0) / (now.speed or 1) - 1)
+        for each in (given if isinstance(given, Observations) else observe(gearbox, given, workers))
+        if math.isclose(torque_of(each, gearbox), torque, rel_tol=_SAME_TORQUE)
+    }
+    if min(apart.values(), default=1) <= _SAME_SPEED:
+        return min(apart, key=apart.__getitem__)
+    if given and not isinstance(given, Observations):
+        raise InputError(f"No baseline is within 2 % of the speed of {now.name} and 10 % of its torque. Give one.")
+    return None
 
 
 def _sized(fault: Any, size: float) -> Any:

@@ -127,7 +127,7 @@ class Twin:
         """Fit the size of a known fault; it needs no training. `options` are those of `fit_fault_size`."""
         from geartwin.diagnosis.fault_size import fit_fault_size
 
-        return fit_fault_size(self.gearbox, recording, kind, gear, **options)
+        return fit_fault_size(self.gearbox, recording, kind, gear, **({"baseline": self.healthy} | options))
 
     def rul(self, recordings: "Sequence[Recording]", model: str | None = None, **options: Any) -> "Rul":
         """The remaining life of one unit, at its last recording.

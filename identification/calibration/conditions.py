@@ -42,7 +42,7 @@ class Measured:
     doubt: str | None = None
 
 
-def load_of(recording: Recording) -> float | str:
+def load_of(recording: Any) -> float | str:
     """Its torque in N·m, or the name of its load."""
     return recording.torque if recording.torque is not None else recording.load or UNSTATED
 

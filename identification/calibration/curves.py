@@ -23,6 +23,7 @@ Fits = Sequence[tuple[Array, Discrepancy]]
 """Processes, each with the flat indices of its levels."""
 
 _BLOCK = 900  # levels in one process, whose cost grows with their cube; more sensors than that fit go in several
+_SKIRT = 0.03  # octaves
 _BEYOND = 1.4  # times the fitted band, out to which the path returns to its trend
 
 
@@ -32,11 +33,14 @@ TERMS = (
     Term("by_frequency", "frequency", 0.1, 1.5),
     Term("by_frequency", "frequency", 0.3, 1.5, shared=True),
     Term("by_frequency", "frequency", np.inf, 0.5, "guide", shared=True),
+    Term("by_frequency", "frequency", np.inf, 8.0, "speed", shared=True),
     Term("by_frequency", "frequency", np.inf, 2.0, "speed"),
+    Term("by_frequency", "frequency", np.inf, 6.0, "torque", shared=True),
     Term("by_frequency", "frequency", 2.0, 2.0, "torque", shared=True),
     Term("by_frequency", "frequency", 0.3, 1.0, "torque"),
     Term("by_order", "order", 0.3, 1.5, shared=True),
     Term("by_order", "order", 0.3, 1.0, "torque", shared=True),
+    Term("by_order", "order", 3.0, 3.0, "speed", shared=True),
     Term("mesh_gains", "order", 3.0, 3.0, shared=True),
     Term("mesh_gains", "order", 0.0, 2.0, shared=True),
     Term("mesh_gains", "order", 0.0, 1.0),
@@ -81,7 +85,11 @@ class Layout:
         floors = np.ma.masked_invalid(decibels(np.array([each.levels.floor for each in self.measured])))
         lowest = self.grid.edges[0] * max(each.speed for each in self.measured) / (2 * math.pi)
         floors[:, :, lowest > FINE] = np.ma.masked
-        return np.ma.filled((floors - smoothed(floors, 0.7)).mean(axis=0), 0.0)
+        # A mesh line raises the floor about it, and that hump moves with the speed.
+        orders = FINE / np.array([[each.speed / (2 * math.pi)] for each in self.measured])
+        apart = np.abs(np.log2(orders[:, None, :, None] / self.grid.lines)).min(axis=-1)
+        weights = 1.05 - np.exp(-0.5 * (apart / _SKIRT) ** 2)
+        return np.ma.filled(((floors - smoothed(floors, 0.7)) * weights).sum(axis=0) / weights.sum(axis=0), 0.0)
 
     @cached_property
     def points(self) -> Points:

@@ -63,9 +63,12 @@ class Model:
         return resolved & (self.grid.tops * turning < PASSBAND * self.sample_rate)
 
     def __call__(self, point: Array) -> Array | None:
+        return self.levels(self.freedom.gearbox(point))
+
+    def levels(self, gearbox: Gearbox) -> Array | None:
         """None for gears that cannot mesh, or that run unstably."""
         try:
-            simulator = Simulator(self.freedom.gearbox(point))
+            simulator = Simulator(gearbox)
             powers = np.array([self._run(simulator, *condition) for condition in self.conditions])
         except InputError:
             return None

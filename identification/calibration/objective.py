@@ -20,6 +20,7 @@ from geartwin.simulation.spec.gearbox import Gearbox
 
 _FEWEST_LEVELS = 3
 _LARGEST_TEMPER = 10.0
+_EXACT = 0.5  # dB of misfit
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,11 @@ class Objective:
                 (block, Discrepancy.fit(TERMS, points, noise.ravel()[block], own, starts.get(int(points.sensor.min()))))
             )
         return cls(model, layout, target, fits, 0.0 if residuals is None else _misfit(residuals, noise, used))
+
+    @property
+    def exact(self) -> bool:
+        """Whether the physical model explains the levels so well that no other basin could do better."""
+        return self.misfit < _EXACT
 
     @property
     def temper(self) -> float:

@@ -8,14 +8,17 @@ import numpy as np
 
 from geartwin.identification.calibration.freedom import PRIOR_SPREAD, Freedom, prior_costs
 from geartwin.identification.calibration.result import Estimate
-from geartwin.identification.calibration.search import Search
+from geartwin.identification.calibration.search import DIFFERENCE, Search
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.parallel import parallel_map
 
 MEMBERS = 8
 _NORMAL = NormalDist()
 _REACH = _NORMAL.inv_cdf(0.95)
 _UNDETERMINED = 0.45  # of the range; the range's own 90 % interval is twice as wide
 _AT_BOUND = 0.02
+_UNITS, _WIDENINGS, _SCANNED = 8, 3, 8
+_LONGEST_STEP = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +32,24 @@ class Posterior:
 
     @classmethod
     def at(cls, search: Search, point: Array, levels: Array) -> Self:
-        objective = search.objective
-        # Rattle makes each slope noisy. The product of two that were taken apart does not count that as information.
-        product = search.slopes(point, levels, 1) @ search.slopes(point, levels, -1).T
-        values, vectors = np.linalg.eigh((product + product.T) / 2)
-        values = np.maximum(values, 0) / (objective.temper * np.square(objective.whitened(levels)).mean() + 1e-12)
-        return cls(search, point, levels, vectors / (values + PRIOR_SPREAD**-2) @ vectors.T)
+        objective, steps = search.objective, np.full(len(point), DIFFERENCE)
+        left = np.square(objective.whitened(levels)).mean() + 1e-12
+        # A notch in a line has a steep slope that holds over a short way only. So take slopes across the interval.
+        for _ in range(1 if objective.exact else _WIDENINGS):
+            # Rattle makes each slope noisy. The product of two taken apart does not count that as information.
+            up, down = (search.slopes(point, levels, sign * steps) for sign in (1, -1))
+            values, vectors = np.linalg.eigh((up @ down.T + down @ up.T) / 2)
+            values = np.maximum(values, 0) / (objective.temper * left)
+            covariance = vectors / (values + PRIOR_SPREAD**-2) @ vectors.T
+            steps = np.clip(2 * np.sqrt(covariance.diagonal()), DIFFERENCE, _LONGEST_STEP)
+        if objective.exact:
+            return cls(search, point, levels, covariance)
+        # A machine's own tooth errors move many levels together, as a parameter would. See how far they move the fit.
+        changes = objective.whitened(_with_other_teeth(search, point, levels)) - objective.whitened(levels)
+        shifts = covariance @ (up + down) @ changes.T / (2 * objective.temper * left)
+        share = min(left / (np.square(changes).mean() + 1e-12), 1.0)
+        search.evaluate(_scans(point, covariance))  # for other basins
+        return cls(search, point, levels, covariance + share * shifts @ shifts.T / len(changes))
 
     def _rivals(self) -> Array:
         """The points of all runs that the likelihood cannot tell from the best one, at 90 %."""
@@ -78,3 +93,18 @@ class Posterior:
             members += [(point, levels) for _, point, levels in good]
             steps = np.delete(steps, [index for index, *_ in good], axis=0)
         return members
+
+
+def _scans(point: Array, covariance: Array) -> Array:
+    """Each parameter over its whole range, with the others following as they are correlated with it."""
+    ways = covariance / covariance.diagonal()[:, None]
+    moves = (np.arange(_SCANNED)[:, None] + 0.5) / _SCANNED - point
+    return np.clip(point + moves[:, :, None] * ways, 0, 1).reshape(-1, len(point))
+
+
+def _with_other_teeth(search: Search, point: Array, levels: Array) -> Array:
+    """The levels of a few other units of the same design."""
+    model = search.objective.model
+    gearbox = model.freedom.gearbox(point)
+    units = [gearbox.model_copy(update={"serial": gearbox.serial + step}) for step in range(1, _UNITS + 1)]
+    return np.array([levels if each is None else each for each in parallel_map(model.levels, units, search.workers)])

@@ -14,7 +14,6 @@ from geartwin.simulation.aliases import Array
 
 _RESTARTS = 4
 _EXPLORING = 0.6  # of the budget
-_EXACT = 0.5  # dB of misfit, below which no other basin could do better
 _STEPS = 8
 
 
@@ -50,7 +49,7 @@ class Fit:
                 search.polish(*search.best(first), _STEPS)
                 search.polish(*self.anchor(), _STEPS)
                 self.anchor()
-                if search.objective.misfit < _EXACT:
+                if search.objective.exact:
                     break
         except BudgetSpentError:
             pass

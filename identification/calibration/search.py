@@ -12,10 +12,12 @@ from geartwin.simulation.aliases import Array, Progress
 from geartwin.simulation.parallel import Workers, parallel_map
 
 _POPULATION, _CHILDREN = 16, 8
-_DIFFERENCE = 0.01  # of a range; well above the jumps that a change of time step makes
 _DAMPINGS = np.array([0.0, 0.03, 0.3, 3.0])
 _SETTLED = 0.3  # a fall in cost that is not worth another step
 _IMPOSSIBLE = 1e12
+
+DIFFERENCE = 0.01
+"""Of a range, for a slope; well above the jumps that a change of time step makes."""
 
 
 class BudgetSpentError(Exception):
@@ -80,9 +82,9 @@ class Search:
                 algorithm.tell()
             algorithm.tell(children.set("F", self.costs(children.get("X"))[:, None]))
 
-    def slopes(self, point: Array, levels: Array, sign: int = 1) -> Array:
-        """Of the whitened residuals, as parameters × levels; by a step this way, or the other way at a bound."""
-        steps = np.where(np.abs(point + sign * _DIFFERENCE - 0.5) <= 0.5, sign, -sign) * _DIFFERENCE
+    def slopes(self, point: Array, levels: Array, step: Array | float = DIFFERENCE) -> Array:
+        """Of the whitened residuals, as parameters × levels; by this step, or the other way at a bound."""
+        steps = np.where(np.abs(point + step - 0.5) <= 0.5, step, -step)
         moved = np.array([levels if each is None else each for each in self.evaluate(point + np.diag(steps))])
         return (self.objective.whitened(moved) - self.objective.whitened(levels)) / steps[:, None]
 

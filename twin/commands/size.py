@@ -13,9 +13,7 @@ from geartwin.inputs import reading_keys, recordings_argument
 @click.argument("twin_file", metavar="TWIN", type=terminal.FILE)
 @click.option("--kind", required=True, help="Of the fault, such as crack, spall, wear or eccentricity.")
 @click.option("--gear", required=True, help="The gear that has it.")
-@click.option(
-    "--baseline", type=terminal.FILE, metavar="MANIFEST", help="The machine when healthy, at these conditions."
-)
+@click.option("--baseline", type=terminal.FILE, metavar="MANIFEST", help="Healthy recordings. Default: calibration's.")
 @terminal.workers_option
 @terminal.json_option
 @recordings_argument
@@ -28,14 +26,15 @@ def command(
 
     twin, sizes = Twin.open(twin_file), []
     check_gears(recordings, twin.gearbox)
-    healthy = read_recordings(baseline, **reading_keys()) if baseline else None
+    healthy = read_recordings(baseline, **reading_keys()) if baseline else twin.healthy
     with terminal.progress_bars() as progress:
         for recording in recordings:
             sizes.append((recording.name, twin.fault_size(recording, kind, gear, baseline=healthy, workers=workers)))
             progress("Fitting", len(sizes), len(recordings))
     if as_json:
-        keys = "size", "low", "high", "seen"
+        keys = "size", "low", "high", "seen", "baseline"
         rows = [{"file": name} | {key: getattr(found, key) for key in keys} for name, found in sizes]
         terminal.print_json({"kind": kind, "gear": gear, "recordings": rows})
     else:
-        terminal.print_table(["recording", f"{kind} on {gear} (90 %)"], [(name, each.text()) for name, each in sizes])
+        table = [(name, found.text(), found.baseline) for name, found in sizes]
+        terminal.print_table(["recording", f"{kind} on {gear} (90 %)", "healthy baseline"], table)
