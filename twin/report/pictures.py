@@ -48,8 +48,8 @@ def forecast(rul: Rul, lead: Trend | None, risk: float) -> Figure:
         for share, name, colour in ((risk, f"{100 * risk:g} % risk", RED), (0.5, "median", GREY))[: 1 + (risk < 0.4)]:
             if (time := rul.quantile(share)) is not None:
                 chance.plot(time / HOUR, share, "o", color=colour, markersize=5)
-                left = time > 0.4 * remaining.outlook
-                place = {"xytext": (-7 if left else 7, 5), "ha": "right" if left else "left", "color": colour}
+                left = time > 0.35 * remaining.outlook
+                place = {"xytext": (-7, 5) if left else (22, -4), "ha": "right" if left else "left", "color": colour}
                 chance.annotate(f"{name}: {rul.text(time)}", (time / HOUR, share), textcoords="offset points", **place)
     return picture
 

@@ -69,7 +69,7 @@ class Report:
     def summary(self) -> str:
         """A line for each unit that is shown in detail."""
         lines = [
-            f"{unit.unit_id}: " * bool(unit.unit_id) + f"{verdict.label}. {verdict.headline}."
+            f"{unit.unit_id or 'No unit given'}: " * (len(self.entries) > 1) + f"{verdict.label}. {verdict.headline}."
             for unit, verdict, _ in self.entries[: max(self.detailed, 1)]
         ]
         rest = len(self.entries) - len(lines)

@@ -51,6 +51,12 @@ def size(damage: Damage, value: float) -> str:
     return damage.text(value).replace("um", "µm")
 
 
+def size_range(damage: Damage) -> str:
+    """Its 90 % interval, with the unit once."""
+    low, high = (size(damage, float(f"{value:.2g}")) for value in (damage.sizes[0], damage.sizes[-1]))
+    return f"{low.split()[0]} to {high}"
+
+
 def hours(age: float | None) -> str | None:
     """An age in s, for people to read."""
     return None if age is None else f"{age / HOUR:,.6g} h"
