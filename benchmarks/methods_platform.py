@@ -62,7 +62,7 @@ def surrogate(gearbox, measured):
 
 
 def main():
-    given, rig = arguments(__doc__, ["all", "left-out", "healthy"]), Rig(0)
+    given, rig = arguments(__doc__, ["all", "left-out", "healthy", "shuffled"]), Rig(0)
     training, test = rig.platform_design()
     twin = calibrate(rig.design, list(training.healthy().recordings), workers=1).gearbox
 
@@ -71,7 +71,9 @@ def main():
 
     if "healthy" in given.only:
         run("Healthy only", [name for name in given.methods if not model_type(name).needs_faults], healthy_only=True)
-    if given.only != ["healthy"]:
+    if "shuffled" in given.only:
+        run("Rig, with shuffled labels", given.methods, shuffle_labels=True)
+    if {"all", "left-out"} & set(given.only):
         simulations, surrogates = simulated(twin), surrogate(twin, training)
     if "all" in given.only:
         run("Rig, simulated and surrogate", given.methods, synthetic=simulations + surrogates)

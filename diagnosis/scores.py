@@ -88,7 +88,8 @@ def score(
         name: Count(sum(bool(mark.get(name)) for mark in marks), sum(name in mark for mark in marks))
         for name in MEASURES
     }
-    return Scores(counts, _confusion(truths, diagnoses), _roc(truths, diagnoses), _reliability(truths, diagnoses))
+    reliability = _reliability(truths, diagnoses, [mark["case"] for mark in marks])
+    return Scores(counts, _confusion(truths, diagnoses), _roc(truths, diagnoses), reliability)
 
 
 def commonest_answer(truths: Sequence[Truth], gearbox: Gearbox, others: Sequence[Truth] = ()) -> dict[str, float]:
@@ -137,11 +138,15 @@ def _marks(truth: Truth, answer: Diagnosis, levels: dict[str, Array], shafts: di
 
 def _confusion(truths: Sequence[Truth], diagnoses: Sequence[Diagnosis]) -> dict[str, dict[str, int]]:
     """By case where both sides name few enough cases to read; else by kind and gear."""
-    by_case = len({truth.case for truth in truths}) <= _MOST_CASES and any(answer.case for answer in diagnoses)
+    cases = {truth.case for truth in truths}
+    by_case = len(cases) <= _MOST_CASES and any(answer.case for answer in diagnoses)
+    # A case that was trained on another tooth has another name, and is the same.
+    alike = {(truth.kind, truth.gear, truth.severity): truth.case for truth in truths if len(truth.faults) == 1}
     table: dict[str, Counter[str]] = defaultdict(Counter)
     for truth, answer in zip(truths, diagnoses, strict=True):
         if by_case:
-            table[truth.case][answer.case or answer.verdict] += 1
+            named = answer.case if answer.case in cases else alike.get((answer.kind, answer.gear, answer.severity or 0))
+            table[truth.case][named or answer.case or answer.verdict] += 1
         else:
             table[verdict_of(truth.kind, truth.gear)][answer.verdict] += 1
     return {truth: dict(answers) for truth, answers in table.items()}
@@ -156,14 +161,14 @@ def _roc(truths: Sequence[Truth], diagnoses: Sequence[Diagnosis]) -> Array:
     return np.array([np.append(0, 1 - np.searchsorted(side, thresholds) / len(side)) for side in sides])
 
 
-def _reliability(truths: Sequence[Truth], diagnoses: Sequence[Diagnosis]) -> Array:
+def _reliability(truths: Sequence[Truth], diagnoses: Sequence[Diagnosis], cases_right: Sequence[bool]) -> Array:
     stated, right = [], []
-    for truth, answer in zip(truths, diagnoses, strict=True):
+    for truth, answer, case_right in zip(truths, diagnoses, cases_right, strict=True):
         if answer.probabilities:
             likeliest = max(answer.probabilities, key=answer.probabilities.__getitem__)
             faults = (verdict_of(_kind(fault), fault.gear) for fault in truth.all_faults)
             stated.append(answer.probabilities[likeliest])
-            right.append(likeliest in (truth.case, truth.state, *faults))
+            right.append(likeliest in (truth.case, truth.state, *faults) or (case_right and likeliest == answer.case))
     bins = np.minimum(np.array(stated) * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
     _, members, sizes = np.unique(bins, return_inverse=True, return_counts=True)
     return np.array([np.bincount(members, stated) / sizes, np.bincount(members, right) / sizes, sizes])

@@ -62,7 +62,7 @@ class Baseline(Model):
         scope, examples = Scope.of(training), training.examples
         features = np.array(gather(partial(cls.features, scope), examples.recordings, training))
         if len(examples.healthy()) == len(examples):
-            detector = Detector.fit(features, scope.healthy_groups(), training.false_alarm_rate)
+            detector = Detector.fit(features, scope.groups, len(scope.healthy), training.false_alarm_rate)
             return cls(scope, Cases.of(examples.truths)[0], detector)
         cases, labels = Cases.to_classify(examples.truths)
         return cls(scope, cases, Linear.fit(features, labels))

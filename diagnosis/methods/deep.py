@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from geartwin.diagnosis.methods.inputs import gather, in_bands, log_amplitude, order_power
-from geartwin.diagnosis.methods.nearest import alarm_threshold, threshold_examples
+from geartwin.diagnosis.methods.nearest import alarm_threshold, deal, threshold_examples
 from geartwin.diagnosis.methods.scope import MESH_HARMONICS, Scope
 from geartwin.diagnosis.methods.staged import Faults, Staged, Votes
 from geartwin.diagnosis.model import Training
@@ -31,11 +31,15 @@ _PARTS = 4
 
 @dataclass(frozen=True, eq=False)
 class AutoencoderCnn(Staged):
-    """`classifiers` has an ensemble for each of the faults' choices, and none where there is one alternative."""
+    """`classifiers` has an ensemble for each of the faults' choices, and none where there is one alternative.
+
+    `new_threshold` is for a speed or load that was never measured.
+    """
 
     needs_torch = True
     autoencoders: tuple[Network, ...] = field(repr=False)
     threshold: float
+    new_threshold: float
     classifiers: tuple[tuple[Network, ...], ...] = field(repr=False)
 
     @classmethod
@@ -53,7 +57,9 @@ class AutoencoderCnn(Staged):
             np.array, zip(*gather(partial(_inputs, scope), examples.recordings, training), strict=True)
         )
 
-        autoencoders, errors = _autoencoders(spectra[healthy], members, Schedule(3 * epochs, 16), rng, training)
+        autoencoders, errors = _autoencoders(
+            spectra[healthy], np.array(scope.groups), members, Schedule(3 * epochs, 16), rng, training
+        )
         classifiers = []
         for groups, (rows, right) in zip(faults.choices, faults.tasks(labels), strict=True):
             fit = partial(Network.fit, "band CNN", bands[rows], right, centred=True)
@@ -62,8 +68,8 @@ class AutoencoderCnn(Staged):
                 tuple(fit(hold_out(right, 1 / _PARTS, rng), len(groups), Schedule(epochs), seed) for seed in seeds)
             )
             training.progress("Training classifiers", len(classifiers), len(faults.choices))
-        threshold = alarm_threshold(errors[:judged], training.false_alarm_rate)
-        return cls(scope, faults, autoencoders, threshold, tuple(classifiers))
+        limits = [alarm_threshold(each[:judged], training.false_alarm_rate) for each in errors]
+        return cls(scope, faults, autoencoders, limits[0], max(limits), tuple(classifiers))
 
     def votes(self, recording: Recording) -> Votes:
         spectrum, bands = _inputs(self.scope, recording)
@@ -72,7 +78,8 @@ class AutoencoderCnn(Staged):
             np.mean([softmax(member(bands[None])[0]) for member in ensemble] or [[1.0]], axis=0)
             for ensemble in self.classifiers
         )
-        return Votes(float(error / self.threshold), tuple(choices))
+        threshold = self.threshold if self.scope.knows(recording) else self.new_threshold
+        return Votes(float(error / threshold), tuple(choices))
 
 
 def _inputs(scope: Scope, recording: Recording) -> tuple[Array, Array]:
@@ -85,17 +92,24 @@ def _inputs(scope: Scope, recording: Recording) -> tuple[Array, Array]:
 
 
 def _autoencoders(
-    spectra: Array, members: int, schedule: Schedule, rng: np.random.Generator, training: Training
-) -> tuple[tuple[Network, ...], Array]:
-    """The ensemble, and each recording's mean error under the members that did not train on it."""
-    networks, errors, parts = [], np.full((members, len(spectra)), np.nan), min(_PARTS, len(spectra))
+    spectra: Array, conditions: Array, members: int, schedule: Schedule, rng: np.random.Generator, training: Training
+) -> tuple[tuple[Network, ...], list[Array]]:
+    """The ensemble, and each recording's mean error under the members that did not train on it.
+
+    The second four hold out whole conditions, if there are four; their errors are then given apart.
+    """
+    parts = min(_PARTS, len(spectra))
+    by_condition = np.zeros(members, bool)
+    by_condition[parts : 2 * parts] = members >= 2 * parts and len(set(conditions)) >= parts
+    networks, errors = [], np.full((members, len(spectra)), np.nan)
     for member in range(members):
         if member % parts == 0:
-            places = rng.permutation(len(spectra)) % parts
+            shuffled = rng.permutation(len(spectra))
+            places = deal(shuffled[conditions] if by_condition[member] else shuffled, parts)
         held_out, seed = places == member % parts, int(rng.integers(2**31))
         networks.append(
             Network.fit("dense autoencoder", spectra, places, held_out, _BOTTLENECK, schedule, seed, centred=True)
         )
         errors[member, held_out] = networks[-1].errors(spectra[held_out])
         training.progress("Training autoencoders", member + 1, members)
-    return tuple(networks), np.nanmean(errors, axis=0)
+    return tuple(networks), [np.nanmean(errors[rows], axis=0) for rows in (~by_condition, by_condition) if rows.any()]

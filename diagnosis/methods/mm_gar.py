@@ -52,7 +52,7 @@ class MmGar(Staged):
         features = np.array(gather(partial(_parameters, scope, structure), examples.recordings, training))
 
         healthy = labels < 0
-        detector = Detector.fit(features[healthy], scope.healthy_groups(), training.false_alarm_rate)
+        detector = Detector.fit(features[healthy], scope.groups, len(scope.healthy), training.false_alarm_rate)
         if healthy.all():
             return cls(scope, faults, structure, detector, None, ())
         faulty = Nearest.fit(features[~healthy], labels[~healthy])

@@ -1,6 +1,7 @@
 """Mahalanobis distances to stored examples, with the covariance that recordings really have."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -60,12 +61,17 @@ class Nearest:
     def held_out_distances(self, features: Array, groups: Array) -> Array:
         """`distances` of the first examples that it was fitted to, each from a fit without its one of `groups`."""
         distances = np.empty((len(groups), self.labels.max() + 1))
-        folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
+        folds = deal(groups, _FOLDS)
         for fold in range(folds.max() + 1):
             left_out = np.flatnonzero(folds == fold)
             rest = self.fit(np.delete(features, left_out, axis=0), np.delete(self.labels, left_out), self.shrinkage)
             distances[left_out] = rest.distances(features[left_out], distances.shape[1])
         return distances
+
+
+def deal(groups: Sequence[int] | Array, folds: int) -> Array:
+    """Each example's fold, with its group's."""
+    return np.unique(groups, return_inverse=True)[1] % folds
 
 
 def alarm_threshold(scores: Array, false_alarm_rate: float) -> float:
@@ -91,7 +97,7 @@ class Detector:
     """The distance to the nearest healthy example, over its threshold.
 
     A speed or load that was never measured lies further from them all, and has a threshold of its own, from whole
-    conditions left out.
+    conditions left out, with their synthetic examples.
     """
 
     healthy: Nearest
@@ -99,17 +105,15 @@ class Detector:
     new_threshold: float
 
     @classmethod
-    def fit(cls, features: Array, conditions: Array, false_alarm_rate: float) -> Self:
-        """From healthy examples × features. The first ones are the machine's own, and `conditions` numbers theirs."""
-        count, healthy = (
-            threshold_examples(len(features), len(conditions)),
-            Nearest.fit(features, np.zeros(len(features), int)),
-        )
+    def fit(cls, features: Array, conditions: Sequence[int], own: int, false_alarm_rate: float) -> Self:
+        """From healthy examples × features, and their numbered conditions. The first `own` are the machine's."""
+        count, healthy = threshold_examples(len(features), own), Nearest.fit(features, np.zeros(len(features), int))
         groupings = [np.arange(count)]
-        if len(conditions) == count and len(features) - np.bincount(conditions).max() > 1 and conditions.any():
-            groupings.append(conditions)
+        if len(features) - np.bincount(deal(conditions, _FOLDS)).max() > 1:
+            groupings.append(np.array(conditions))
         limits = [
-            alarm_threshold(healthy.held_out_distances(features, each)[:, 0], false_alarm_rate) for each in groupings
+            alarm_threshold(healthy.held_out_distances(features, each)[:count, 0], false_alarm_rate)
+            for each in groupings
         ]
         return cls(healthy, limits[0], max(limits))
 

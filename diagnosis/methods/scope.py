@@ -14,7 +14,6 @@ from geartwin.diagnosis.splits import SAME_CONDITION
 from geartwin.identification.angle import shaft_angle
 from geartwin.identification.resampling import PASSBAND
 from geartwin.identification.tracking import Tracked, track
-from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.parallel import parallel_map
@@ -50,6 +49,7 @@ class Scope:
     """`speeds` in rad/s and `torques` in N·m are the lowest and highest. A segment is `turns` of `samples_per_rev`.
 
     `healthy` has the condition of each measured healthy recording; of each synthetic one if nothing was `measured`.
+    `groups` has, for every healthy example, the number of the first at the same condition.
     """
 
     gearbox: Gearbox
@@ -60,6 +60,7 @@ class Scope:
     samples_per_rev: int
     turns: int
     healthy: tuple[Condition, ...]
+    groups: tuple[int, ...]
     measured: bool
 
     @classmethod
@@ -72,7 +73,7 @@ class Scope:
             *parallel_map(partial(_survey, gearbox), recordings, training.workers), strict=True
         )
         widest = max(_MOST_SAMPLES_PER_REV, mesh_samples(gearbox))
-        own = training.measured or training.synthetic
+        healthy = list(compress(conditions, (truth.state == HEALTHY for truth in training.examples.truths)))
         return cls(
             gearbox,
             recordings[0].channels,
@@ -81,7 +82,8 @@ class Scope:
             _span([each.torque for each in conditions]),
             max(min(*grids, widest) // 16 * 16, 16),
             max(min(math.floor(_SPARE * min(turns)), _MOST_TURNS), 1),
-            tuple(compress(conditions, (truth.state == HEALTHY for truth in own.truths))),
+            tuple(healthy[: len((training.measured or training.synthetic).healthy())]),
+            _groups(healthy),
             bool(training.measured),
         )
 
@@ -101,15 +103,6 @@ class Scope:
     def track(self, recording: Recording) -> Tracked:
         """All whole turns, on the common grid."""
         return track(self.admit(recording), self.gearbox, self.samples_per_rev)
-
-    def healthy_groups(self) -> Array:
-        """For each of `healthy`, the number of the first at the same condition."""
-        firsts: dict[int, Condition] = {}
-        groups = []
-        for number, condition in enumerate(self.healthy):
-            groups.append(next((first for first, known in firsts.items() if known.matches(condition)), number))
-            firsts.setdefault(groups[-1], condition)
-        return np.array(groups, int)
 
     def knows(self, recording: Recording) -> bool:
         """Whether the healthy machine was measured at this recording's condition."""
@@ -147,3 +140,12 @@ def _survey(gearbox: Gearbox, recording: Recording) -> tuple[Condition, float | 
 def _span(values: list[float | None]) -> tuple[float, ...]:
     known = [float(value) for value in values if value is not None]
     return (min(known), max(known)) if known else ()
+
+
+def _groups(conditions: list[Condition]) -> tuple[int, ...]:
+    firsts: dict[int, Condition] = {}
+    groups = []
+    for number, condition in enumerate(conditions):
+        groups.append(next((first for first, known in firsts.items() if known.matches(condition)), number))
+        firsts.setdefault(groups[-1], condition)
+    return tuple(groups)

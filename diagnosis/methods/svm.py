@@ -1,5 +1,6 @@
 """A support vector machine with a Gaussian kernel, kept as plain arrays."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Self
@@ -9,6 +10,7 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 
 _PENALTIES = (1.0, 10.0, 100.0)
+_MOST_EXAMPLES = 8000  # half a gigabyte of kernel values
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,24 +31,39 @@ class Svm:
         """
         spread = features.std(axis=0) + 1e-12
         scale = spread * np.sqrt(len(spread)) if standardise else np.full_like(spread, np.linalg.norm(spread))
-        tried = (cls._with(penalty, features[~held_out], labels[~held_out], scale) for penalty in _PENALTIES)
+        rows = _at_most(np.flatnonzero(~held_out), labels)
+        points = features[rows] / scale
+        gram = _kernel(points, points)  # once, and by BLAS: libsvm's own would take most of the time
+        tried = (cls._with(penalty, gram, points, labels[rows], scale) for penalty in _PENALTIES)
         return max(tried, key=lambda svm: np.sum(svm(features[held_out]).argmax(axis=1) == labels[held_out]))
 
     @classmethod
-    def _with(cls, penalty: float, features: Array, labels: Array, scale: Array) -> Self:
+    def _with(cls, penalty: float, gram: Array, points: Array, labels: Array, scale: Array) -> Self:
         from sklearn.svm import SVC
 
-        fitted = SVC(C=penalty, gamma=1.0).fit(features / scale, labels)
+        fitted = SVC(C=penalty, kernel="precomputed").fit(gram, labels)
         classes, owners = len(fitted.classes_), labels[fitted.support_]
         dual, sign = fitted.dual_coef_, -1 if classes == 2 else 1  # scikit-learn turns a single pair's sign round
         pairs = [dual[j - 1] * (owners == i) + dual[i] * (owners == j) for i, j in combinations(range(classes), 2)]
-        return cls(classes, scale, fitted.support_vectors_, sign * np.transpose(pairs), sign * fitted.intercept_)
+        return cls(classes, scale, points[fitted.support_], sign * np.transpose(pairs), sign * fitted.intercept_)
 
     def __call__(self, features: Array) -> Array:
         """Examples × classes: each class's least margin over the others, positive only if it beats them all."""
-        points = features / self.scale
-        squares = np.sum(points**2, axis=1)[:, None] + np.sum(self.vectors**2, axis=1) - 2 * points @ self.vectors.T
-        decisions, (first, second) = np.exp(-squares) @ self.weights + self.biases, np.triu_indices(self.classes, 1)
-        margins = np.full((len(points), self.classes, self.classes), np.inf)
+        decisions = _kernel(features / self.scale, self.vectors) @ self.weights + self.biases
+        first, second = np.triu_indices(self.classes, 1)
+        margins = np.full((len(features), self.classes, self.classes), np.inf)
         margins[:, first, second], margins[:, second, first] = decisions, -decisions
         return np.asarray(margins.min(axis=2))
+
+
+def _kernel(points: Array, others: Array) -> Array:
+    exponents = 2 * points @ others.T
+    exponents -= np.sum(points**2, axis=1)[:, None]
+    exponents -= np.sum(others**2, axis=1)
+    return np.exp(exponents, out=exponents)
+
+
+def _at_most(rows: Array, labels: Array) -> Array:
+    """Every so many of each class, if there are too many for the kernel's matrix."""
+    step = math.ceil(len(rows) / _MOST_EXAMPLES)
+    return np.concatenate([rows[labels[rows] == label][::step] for label in np.unique(labels[rows])])

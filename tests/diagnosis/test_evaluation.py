@@ -89,6 +89,14 @@ def test_calibration_error_is_the_gap_between_stated_and_right():
     assert score([HEALTHY] * 3 + [SMALL], [answer] * 4, GEARBOX).calibration_error == pytest.approx(0.95 - 0.75)
 
 
+def test_the_same_fault_on_another_tooth_is_the_same_case():
+    truths = [Truth((each.faults[0].model_copy(update={"tooth": 5}),)) for each in (SMALL, LARGE)]
+    answer = Diagnosis("faulty", 1.0, "pinion", "crack", 1e-3, case=SMALL.case, probabilities={SMALL.case: 0.5})
+    scores = score(truths, [answer] * 2, GEARBOX)
+    assert scores.confusion == {truth.case: {truths[0].case: 1} for truth in truths}
+    assert scores.calibration_error == 0
+
+
 def test_one_answer_always():
     chance = commonest_answer(TRUTHS, GEARBOX)
     assert (chance["detection"], chance["gear"], chance["case"]) == pytest.approx((3 / 4, 2 / 3, 1 / 4))

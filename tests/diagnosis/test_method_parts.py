@@ -59,9 +59,16 @@ def test_the_threshold_keeps_its_rate_from_five_recordings():
 def test_a_new_condition_is_no_alarm_and_a_known_one_stays_sensitive():
     rng, conditions = np.random.default_rng(0), np.arange(24) % 4
     signatures = rng.standard_normal((5, 100))
-    detector = Detector.fit(signatures[conditions] + 0.1 * rng.standard_normal((24, 100)), conditions, 0.01)
+    detector = Detector.fit(signatures[conditions] + 0.1 * rng.standard_normal((24, 100)), conditions, 24, 0.01)
     assert detector(0.9 * signatures[4], known_condition=False) < 1 < detector(signatures[4], known_condition=True)
     assert detector(signatures[0] + 0.3 * rng.standard_normal(100), known_condition=True) > 1
+
+
+def test_synthetic_copies_of_the_known_conditions_do_not_make_a_new_one_an_alarm():
+    rng, conditions = np.random.default_rng(0), np.arange(48) % 8
+    signatures = rng.standard_normal((9, 100))
+    detector = Detector.fit(signatures[conditions] + 0.1 * rng.standard_normal((48, 100)), conditions, 8, 0.01)
+    assert detector(0.8 * signatures[8], known_condition=False) < 1
 
 
 @pytest.mark.parametrize("size", [5, 90])

@@ -92,7 +92,7 @@ def test_the_threshold_is_the_machines_own():
 
 def test_knows_the_conditions_of_the_healthy_recordings():
     scope = fit("rms-kurtosis", examples(2, speeds=(20.0, 20.4, 25.0))).scope
-    assert scope.healthy_groups().tolist() == [0, 0, 0, 0, 4, 4]
+    assert scope.groups == (0, 0, 0, 0, 4, 4)
     others = [{"hertz": 24.5}, {"hertz": 22.5}, {"torque": 12.0}, {"torque": None}]
     assert [scope.knows(recording(HEALTHY, 0, **other)) for other in others] == [True, False, False, True]
 
