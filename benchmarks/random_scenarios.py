@@ -20,6 +20,7 @@ import numpy as np
 from geartwin import InputError
 from geartwin.documents import Document
 from geartwin.simulation.campaign import scenario_recordings
+from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.simulator import simulator_of
 from geartwin.simulation.spec.scenario import Scenario
 
@@ -181,9 +182,11 @@ def check(content):
     assert recording.signals.shape == campaign.scenario.signal_shape
     peaks = np.abs(recording.signals).max(axis=1)
     assert 0 < peaks.max() < (limit := _largest_acceleration(job.setting, recording.torque)), (peaks, limit)
-    times = recording.tacho.times
+    times, duration = recording.tacho.times, campaign.scenario.recording.duration
+    per_turn = kinematics(job.setting.gearbox).shaft_order(recording.tacho.shaft) * recording.tacho.pulses_per_rev
+    assert abs(len(times) - per_turn * recording.speed * duration / (2 * math.pi)) <= 1
     assert np.all(np.diff(times) > 0)
-    assert np.all((times > -1e-9) & (times < campaign.scenario.recording.duration + 1e-9))
+    assert np.all((times > -1e-9) & (times < duration + 1e-9))
     for unit in campaign.lives:
         assert 0 <= unit.life <= campaign.scenario.life.horizon
         sizes = [{(f.kind, f.gear): f.severity for f in truth.faults} for truth in campaign[::10].truths()]

@@ -1,6 +1,7 @@
 """The generated reference is current, and its schemas agree with geartwin on what a file may hold."""
 
 import json
+import re
 
 import make_reference
 import pytest
@@ -54,3 +55,10 @@ def test_a_manifest_is_accepted_in_its_long_and_short_forms():
 def test_mistakes_are_not_accepted(change):
     (stage,) = read_document(scenarios.path("helical-rig")).content["stages"]
     assert complaints("gearbox", {"stages": [stage | change]})
+
+
+def test_the_simulation_pages_files_are_valid(run, tmp_path):
+    blocks = re.findall(r"```yaml\n(.*?)```", (make_reference.DOCS / "simulation.md").read_text("utf-8"), re.DOTALL)
+    for name, text in zip(("reducer.yaml", "scenario.yaml"), blocks, strict=True):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    assert run("show", tmp_path / "scenario.yaml", "--json")["scenario"]["grid_recordings"] == 2 * 4
