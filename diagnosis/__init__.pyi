@@ -2,8 +2,10 @@ from .analysis import Analysis as Analysis
 from .analysis import analyze as analyze
 from .baseline import compare as compare
 from .comparison import Comparison as Comparison
+from .default.training import train_default as train_default
 from .evaluation import evaluate as evaluate
 from .examples import Examples as Examples
+from .fault_size import fit_fault_size as fit_fault_size
 from .indicators import indicator_table as indicator_table
 from .indicators import indicator_values as indicator_values
 from .kurtosis import gear_residuals as gear_residuals
@@ -20,8 +22,7 @@ from .registry import model_type as model_type
 from .registry import train as train
 from .result import Diagnosis as Diagnosis
 from .scores import score as score
-from .timefrequency import morlet_scalogram as morlet_scalogram
-from .timefrequency import stft as stft
-from .default.method import train_default as train_default
 from .series import Series as Series
 from .series import diagnose_series as diagnose_series
+from .timefrequency import morlet_scalogram as morlet_scalogram
+from .timefrequency import stft as stft

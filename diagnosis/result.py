@@ -6,17 +6,14 @@ from typing import TYPE_CHECKING, get_args
 
 from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Fault
-from geartwin.simulation.spec.quantities import Quantity
+from geartwin.simulation.spec.quantities import quantity_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 HEALTHY, FAULTY, UNKNOWN = "healthy", "faulty", "unknown"
 _SIZES = {
-    fault.model_fields["kind"].default: (
-        fault.size_key,
-        next((each for each in fault.model_fields[fault.size_key].metadata if isinstance(each, Quantity)), None),
-    )
+    fault.model_fields["kind"].default: (fault.size_key, quantity_of(fault, fault.size_key))
     for fault in get_args(get_args(Fault)[0])
 }
 

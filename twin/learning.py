@@ -99,7 +99,7 @@ class Learning:
 
     def _diagnoser(self, method: str) -> Model:
         if method == DEFAULT:
-            from geartwin.diagnosis.default.method import train_default
+            from geartwin.diagnosis.default.training import train_default
 
             given = {"scenario": self.scenario, "labelled": self.measured, "false_alarm_rate": self.false_alarm_rate}
             return train_default(self.gearbox, **given, **self._knowledge)

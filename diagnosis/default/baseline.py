@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from geartwin.diagnosis.comb_fit import families
 from geartwin.diagnosis.conditions import Conditions
-from geartwin.diagnosis.default.profile import SHARP_PEAK, SOFT_PEAK, UNEXPLAINED, VALUES, Profile, profile_of
+from geartwin.diagnosis.default.profile import PER_TOOTH, UNEXPLAINED, VALUES, Profile, profile_of
 from geartwin.diagnosis.default.references import References
 from geartwin.diagnosis.expected import Departure, Expected, Guide, known_mean
 from geartwin.diagnosis.feature_values import MESH_LINES, OF_A_GEAR, OF_THE_WHOLE, feature_layout
@@ -17,24 +17,23 @@ from geartwin.diagnosis.features import Observation
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox
 
-KNOWN, UNSEEN, OTHER_UNIT, STANDINGS = range(4)
+KNOWN, BETWEEN, BEYOND, OTHER_UNIT, STANDINGS = range(5)
 """How well the baseline fits a recording's circumstances. Each has its own alarm threshold."""
-_NEAR = np.array([0.02, 0.08])  # in speed and torque
-_TELLING = [SOFT_PEAK, SHARP_PEAK, UNEXPLAINED.start, UNEXPLAINED.start + 2]
+_NEAR, _FAR = np.array([0.02, 0.08]), np.array([0.3, 0.7])  # in speed and torque
+_RIVALLED = [0, 3, UNEXPLAINED.start, UNEXPLAINED.start + 2]  # of a profile's values
 _EXPLAINED = math.log(0.3)  # the share of a band's power that is left
-_TRIED = 4  # references that are left out in turn
+_NARROWER = 0.95
+_TRIED = 5  # references that are left out in turn
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """How one recording departs. `clues` has a row for each gear, and `standing` is KNOWN, UNSEEN or OTHER_UNIT.
-
-    `relative` is the departure's change less that of each sensor's gain, so that a remounting hardly moves it.
-    """
+    """How one recording departs. `clues` has a row for each gear, and `standing` is one of STANDINGS."""
 
     departure: Departure
-    relative: Array
     profiles: dict[str, Profile]
+    teeth: dict[str, Array]
+    """Every gear's profile, tooth by tooth; NaN if it has none."""
     clues: Array
     standing: int
 
@@ -46,93 +45,83 @@ class Findings:
     @property
     def same_teeth(self) -> bool:
         """Whether some gear shows the baseline's own pattern of tooth errors."""
-        return any(np.fmin.reduce(each.values[UNEXPLAINED]) < _EXPLAINED for each in self.profiles.values())
+        return any(map(self.shows_teeth, self.profiles))
+
+    def shows_teeth(self, gear: str) -> bool:
+        """Whether this one does."""
+        return bool(np.fmin.reduce(self.profiles[gear].values[UNEXPLAINED]) < _EXPLAINED)
 
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """`usual` has for each gear how well its healthy references explain each other."""
+    """`restless` has for each gear where round it the healthy references explain each other worst: at its least true
+    teeth, whose contact changes most with the load. `blur` is the share of the power that they leave; NaN if unknown.
+    """
 
     expected: Expected
     references: tuple[References, ...]
-    usual: Array = field(repr=False)
+    restless: dict[str, Array] = field(repr=False)
+    blur: float
 
     @classmethod
-    def of(
-        cls,
-        gearbox: Gearbox,
-        healthy: Sequence[Observation],
-        guide: Guide,
-        sound: Sequence[Sequence[Observation]] | None = None,
-    ) -> Self:
-        """`sound` adds for each family the faulty recordings in which its own gears were sound."""
-        references, usual = [], {}
+    def of(cls, gearbox: Gearbox, healthy: Sequence[Observation], guide: Guide | None) -> Self:
+        """From one healthy recording or more, all with the same channels."""
+        references, restless, shares = [], {}, []
+        tried = [healthy[index] for index in np.unique(np.linspace(0, len(healthy) - 1, _TRIED, dtype=int))]
         for number, family in enumerate(families(gearbox)):
-            known = [*healthy, *(sound[number] if sound else ())]
-            references.append(
-                References.of(healthy, number, family.own).joined(
-                    References.of(known[len(healthy) :], number, family.own)
-                )
-            )
-            tried = [healthy[index] for index in np.unique(np.linspace(0, len(healthy) - 1, _TRIED, dtype=int))]
+            references.append(References.of(healthy, number, family.own))
             left = [references[-1].remainder(each, family.own, elsewhere=True) for each in tried]
             for gear, teeth in zip(family.gears, family.teeth, strict=True):
-                unknown = np.full((2, 1), np.nan)
-                rows = [profile_of(each, teeth, unknown).values[_TELLING] for each in left if each]
-                usual[gear] = known_mean(np.array(rows).reshape(-1, len(_TELLING)))
-        return cls(Expected.fit(healthy, guide), tuple(references), np.array([usual[gear] for gear in gearbox.gears]))
+                profiles = [profile_of(each, teeth) for each in left if each]
+                restless[gear] = np.mean([np.ones(PER_TOOTH * teeth), *(each.power for each in profiles)], axis=0)
+                shares += [known_mean(each.values[UNEXPLAINED]) for each in profiles]
+        return cls(Expected.fit(healthy, guide), tuple(references), restless, math.exp(known_mean(np.array(shares))))
+
+    def is_wider_than(self, observation: Observation) -> bool:
+        """Whether the healthy recordings have a wider band."""
+        return (observation.band or math.inf) < _NARROWER * (self.expected.band or 0)
 
     def findings(self, gearbox: Gearbox, observation: Observation, other_unit: bool = False) -> Findings:
         """Of a recording with the baseline's channels."""
+        if self.is_wider_than(observation):
+            narrow = [[feature.kind in ("mesh", "turn", "sidebands", "near")] for feature in feature_layout(gearbox)]
+            observation = replace(observation, features=np.where(narrow, observation.features, np.nan))
         departure, names = self.expected.departure(observation, other_unit), list(gearbox.gears)
-        profiles, values, distances = {}, np.full((len(names), VALUES), np.nan), np.full((len(names), 2), np.nan)
+        profiles, values = {}, np.full((len(names), VALUES), np.nan)
         rivals = np.ones((len(names), len(names)), bool)
         for family, references in zip(families(gearbox), self.references, strict=True):
-            rows, remainder = (
-                [names.index(gear) for gear in family.gears],
-                references.remainder(observation, family.own),
-            )
+            rows = [names.index(gear) for gear in family.gears]
             rivals[np.ix_(rows, rows)] = False
-            for row, gear, teeth in zip(rows, family.gears, family.teeth, strict=True):
-                if remainder:
-                    profiles[gear] = profile_of(remainder, teeth, observation.features[row * len(OF_A_GEAR) :])
-                    values[row], distances[row] = profiles[gear].values, remainder.distance
+            if remainder := references.remainder(observation, family.own):
+                for row, gear, teeth in zip(rows, family.gears, family.teeth, strict=True):
+                    mesh_lines = observation.features[row * len(OF_A_GEAR) :]
+                    profiles[gear] = profile_of(remainder, teeth, mesh_lines, self.restless[gear])
+                    values[row] = profiles[gear].values
 
+        # Less each sensor's gain, so that a remounting hardly moves it.
         scaled = np.array([not feature.is_ratio for feature in feature_layout(gearbox)])
         gain = np.array(
-            [
-                np.median(column[np.isfinite(column)]) if np.isfinite(column).any() else 0.0
-                for column in departure.change[scaled].T
-            ]
+            [np.median(each) if len(each := own[np.isfinite(own)]) else 0.0 for own in departure.change[scaled].T]
         )
         relative = departure.change - scaled[:, None] * gain
-        rows = np.stack([np.arcsinh(known_mean(departure.z.T) / 2), np.arcsinh(2 * known_mean(relative.T))], axis=1)
-        own, whole = rows[: -len(OF_THE_WHOLE)].reshape(len(names), -1), rows[-len(OF_THE_WHOLE) :].ravel()
-        telling = np.hstack(
-            [
-                values[:, _TELLING],
-                own[:, 2 * MESH_LINES + 1 :: 2],
-                np.fmax.reduce(np.abs(own[:, 1 : 2 * MESH_LINES : 2]), axis=1, keepdims=True),
-            ]
-        )
-        elsewhere = np.fmax.reduce(np.where(rivals[:, :, None], telling, np.nan), axis=1)
+        table = np.stack([np.arcsinh(known_mean(departure.z.T) / 2), np.arcsinh(2 * known_mean(relative.T))], axis=1)
+        own, whole = table[: -len(OF_THE_WHOLE)].reshape(len(names), -1), table[-len(OF_THE_WHOLE) :].ravel()
+        meshing = np.fmax.reduce(np.abs(own[:, 1 : 2 * MESH_LINES : 2]), axis=1, keepdims=True)
+        telling = np.hstack([values[:, _RIVALLED], own[:, 2 * MESH_LINES + 1 :: 2], meshing])
+        lead = telling - np.fmax.reduce(np.where(rivals[:, :, None], telling, np.nan), axis=1)
+        standing, circumstances = self._circumstances(observation)
+        shared = np.tile([*whole, gain.mean(), *circumstances, other_unit], (len(names), 1))
+        clues = np.hstack([values, own, meshing, lead, np.eye(len(names)), shared]).astype(np.float32)
+        by_tooth = {name: np.full(gear.teeth, np.nan) for name, gear in gearbox.gears.items()}
+        by_tooth |= {name: each.power.reshape(-1, PER_TOOTH).mean(axis=1) for name, each in profiles.items()}
+        return Findings(departure, profiles, by_tooth, clues, OTHER_UNIT if other_unit else standing)
+
+    def _circumstances(self, observation: Observation) -> tuple[int, list[float]]:
+        """Its standing; and the logarithms of its speed, its torque, and their distances from the nearest known."""
         conditions = self.expected.conditions
         gaps = conditions.distances(Conditions.of([observation]))[:, 0]
         nearest = gaps[:, (gaps / _NEAR[:, None]).max(axis=0).argmin()]
-        torque = (
-            math.log(observation.torque + 0.05 * np.nanmax([*conditions.torques, 1e-9]))
-            if observation.torque is not None
-            else math.nan
-        )
-        circumstances = [
-            math.log(observation.speed or math.nan),
-            torque,
-            math.log(len(conditions)),
-            other_unit,
-            *np.log(nearest + _NEAR),
-            gain.mean(),
-        ]
-        shared = np.tile([*whole, *circumstances], (len(names), 1))
-        clues = np.hstack([values, own, elsewhere, self.usual, np.log(distances + _NEAR), np.eye(len(names)), shared])
-        standing = OTHER_UNIT if other_unit else KNOWN if (nearest <= _NEAR).all() else UNSEEN
-        return Findings(departure, relative, profiles, clues.astype(np.float32), standing)
+        beyond = (gaps > _FAR[:, None]).any(axis=0).all() or conditions.notes(observation)
+        torque = np.float64(observation.torque) + 0.05 * np.nanmax([*conditions.torques, 1e-9])
+        standing = KNOWN if (nearest <= _NEAR).all() else BEYOND if beyond else BETWEEN
+        return standing, np.log([observation.speed or math.nan, torque, *(nearest + _NEAR)]).tolist()

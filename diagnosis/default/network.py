@@ -14,8 +14,9 @@ from scipy.special import log_softmax
 from geartwin.simulation.aliases import Array
 
 _HIDDEN = 64
-_BATCH, _STEPS, _RATE, _DECAY = 128, 1600, 5e-3, 0.15
+_BATCH, _STEPS, _RATE, _DECAY = 128, 1000, 5e-3, 0.05
 _JITTER = 0.15  # noise on the standardised clues
+_SPARSITY = 2.2  # shrinks all the weights of a clue together, so that idle clues drop out
 _SIZE_WEIGHT = 0.3
 
 
@@ -54,6 +55,8 @@ class Network:
                 mean += 0.1 * (gradient - mean)
                 square += 0.01 * (gradient**2 - square)
                 layer -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6) + _DECAY * (layer.ndim - 1) * layer)
+            norms = np.linalg.norm(layers[0], axis=1, keepdims=True)
+            layers[0] *= np.maximum(1 - rate * _SPARSITY / (norms + 1e-9), 0)
         return network
 
     def _activations(self, clues: Array) -> list[Array]:

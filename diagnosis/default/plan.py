@@ -51,6 +51,8 @@ class Plan:
     named: tuple[Suspect, ...]
     unnamed: tuple[Suspect, ...]
     seed: int
+    blur: float
+    """As the machine's `Baseline` has it."""
 
     @classmethod
     def of(
@@ -61,6 +63,7 @@ class Plan:
         faulty: Sequence[Observation],
         scenario: Scenario | None,
         seed: int,
+        blur: float,
     ) -> Self:
         """As like the measurements as is affordable; where there are none, as the scenario says."""
         seen = [*healthy, *faulty]
@@ -74,7 +77,9 @@ class Plan:
         acquisition = _affordable(gearbox, acquisition, [each for each in healthy or seen if each.sample_rate], asked)
         with_tacho = 2 * sum(each.has_tacho for each in seen) >= len(seen)
         where = tuple(known), tuple(dict.fromkeys(asked)), acquisition, with_tacho
-        return cls(members or (gearbox,), bool(members), bool(healthy), *where, *suspects_of(gearbox, scenario), seed)
+        return cls(
+            members or (gearbox,), bool(members), bool(healthy), *where, *suspects_of(gearbox, scenario), seed, blur
+        )
 
     @property
     def cost(self) -> float:

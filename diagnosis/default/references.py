@@ -32,14 +32,12 @@ _LAGS = 12
 class Remainder:
     """Channels × harmonics: the `lines` as recorded, the part of them that is `new`, and the variance of their `noise`.
 
-    `distance` is that of the nearest reference in speed and in torque. Harmonic k of the reference has to be turned by
-    k × `shift` turns to meet the recording.
+    Harmonic k of the references has to be turned by k × `shift` turns to meet the recording.
     """
 
     lines: Array
     new: Array
     noise: Array
-    distance: Array
     shift: float
 
 
@@ -67,17 +65,14 @@ class References:
             for first, lines in _merged([(index, _own(sound[index], family, own)) for index in group]):
                 kept.append(sound[first])
                 merged.append(lines)
-        return cls(family, Conditions.of(kept), tuple(merged))
-
-    def joined(self, other: "References") -> Self:
-        """With those of `other` that are at new conditions."""
-        if not other.lines:
-            return self
-        new = np.flatnonzero((self.conditions.distances(other.conditions) > _SAME[..., None]).any(axis=0).all(axis=1))
-        mine, theirs = self.conditions, other.conditions
-        speeds, torques = np.append(mine.speeds, theirs.speeds[new]), np.append(mine.torques, theirs.torques[new])
-        conditions = Conditions(speeds, torques, (*mine.loads, *(theirs.loads[index] for index in new)))
-        return type(self)(self.family, conditions, (*self.lines, *(other.lines[index] for index in new)))
+        conditions = Conditions.of(kept)
+        apart = conditions.distances(conditions).sum(axis=0)
+        for index in range(1, len(merged)):
+            lines, other = merged[index], merged[apart[index, :index].argmin()]
+            count = min(lines.shape[1], other.shape[1])
+            shift = _shifts(other[:, :count], lines[None, :, :count])
+            merged[index] = (lines * np.exp(2j * np.pi * shift * np.arange(lines.shape[1]))).astype(np.complex64)
+        return cls(family, conditions, tuple(merged))
 
     def remainder(self, observation: Observation, own: Array, elsewhere: bool = False) -> Remainder | None:
         """None if the recording is too short, or its band too narrow, for this family.
@@ -91,7 +86,7 @@ class References:
         chosen = np.argsort(np.minimum(gaps[0] / _FAR, 1) + gaps[0] + gaps[1], kind="stable")
         chosen = (chosen[(gaps[:, chosen] > _SAME).any(axis=0)] if elsewhere else chosen)[: len(_TERMS)]
         if not len(chosen):
-            return None if elsewhere else Remainder(lines, lines, noise, np.ones(2), 0.0)
+            return None if elsewhere else Remainder(lines, lines, noise, 0.0)
         count = min(lines.shape[1], max(self.lines[index].shape[1] for index in chosen))
         references = np.zeros((len(chosen), len(lines), count), np.complex64)
         for reference, index in zip(references, chosen, strict=True):
@@ -99,7 +94,7 @@ class References:
         lines, noise = lines[:, :count], noise[:, :count]
         shifts = _shifts(lines, references)
         references *= np.exp(2j * np.pi * shifts[:, None, None] * np.arange(count)).astype(np.complex64)
-        return Remainder(lines, _unexplained(lines, noise, references), noise, gaps[:, chosen[0]], float(shifts[0]))
+        return Remainder(lines, _unexplained(lines, noise, references), noise, float(shifts[0]))
 
 
 def smooth(power: Array, width: int = 9) -> Array:

@@ -11,11 +11,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from scipy import fft
 
 from geartwin.diagnosis.default.baseline import Baseline, Findings
 from geartwin.diagnosis.default.plan import Plan, Point
 from geartwin.diagnosis.default.suspects import decoy
-from geartwin.diagnosis.default.variants import ordinary_torque, variant
+from geartwin.diagnosis.default.variants import echoes, ordinary_torque, variant
 from geartwin.diagnosis.expected import Guide
 from geartwin.diagnosis.features import Observation, observation_of
 from geartwin.identification.resampling import PASSBAND
@@ -54,7 +55,7 @@ class _Unit:
 class _Bench:
     """Records one unit, with that unit's own habits of noise, wander, remounting and missing its set point."""
 
-    def __init__(self, plan: Plan, gearbox: Gearbox, rng: np.random.Generator) -> None:
+    def __init__(self, plan: Plan, gearbox: Gearbox, echoes: Array | None, rng: np.random.Generator) -> None:
         self.plan, self.gearbox, self.rng, self.simulator = plan, gearbox, rng, Simulator(gearbox)
         stated = plan.acquisition
         self.acquisition = stated.model_copy(
@@ -66,7 +67,7 @@ class _Bench:
         )
         self.misses = 0.004 * rng.random(), 0.03 * rng.random()
         self.loads = {load.name: float(load.torque) for load in gearbox.loads}
-        self.meter = math.exp(0.08 * rng.standard_normal())
+        self.meter, self.echoes = math.exp(0.08 * rng.standard_normal()), echoes
 
     def torque(self, point: Point) -> float:
         if point.torque is not None and point.load not in self.loads:
@@ -77,6 +78,10 @@ class _Bench:
         speed, torque = np.array([point.speed, self.torque(point)]) * np.exp(self.rng.normal(0, self.misses))
         acquisition = self.acquisition.model_copy(update={"remounting": self.acquisition.remounting + remounting})
         recording = self.simulator.record(float(speed), float(torque), faults, acquisition, self.rng)
+        if self.echoes is not None:
+            size = recording.samples
+            spectra = fft.rfft(recording.signals.astype(np.float32)) * fft.rfft(self.echoes, size)
+            recording = recording.replace(signals=fft.irfft(spectra, size))
         recording = recording if self.plan.with_tacho else recording.replace(tacho=None)
         return replace(observation_of(recording, self.gearbox), torque=point.torque, load=point.load)
 
@@ -114,7 +119,7 @@ class _Bench:
 
 def simulated_healthy(plan: Plan) -> list[Observation]:
     """The twin's own gearbox at the known conditions, for when the machine was never measured."""
-    bench = _Bench(plan, plan.gearboxes[0], np.random.default_rng([plan.seed, 0]))
+    bench = _Bench(plan, plan.gearboxes[0], None, np.random.default_rng([plan.seed, 0]))
     bench.acquisition, bench.misses, bench.meter = plan.acquisition, (0.0, 0.0), 1.0
     return [bench.observe(point) for point in plan.known]
 
@@ -146,9 +151,10 @@ def _siblings(plan: Plan, tests: int, number: int) -> tuple[_Unit, _Unit] | None
     rng = np.random.default_rng([plan.seed, 1, number])
     band = PASSBAND * plan.acquisition.sample_rate
     gearbox, units = variant(plan.gearboxes[number % len(plan.gearboxes)], band, plan.calibrated, rng), []
+    ringing = echoes(plan.blur, len(gearbox.accelerometers), plan.acquisition.sample_rate, rng)
     for serial in rng.integers(1 << 31, size=2).tolist():
         try:
-            bench = _Bench(plan, gearbox.model_copy(update={"serial": serial}), rng)
+            bench = _Bench(plan, gearbox.model_copy(update={"serial": serial}), ringing, rng)
             units.append(_Unit([bench.observe(point) for point in plan.known], []))
         except InputError:
             return None
@@ -180,11 +186,11 @@ def _judged(
             add(scanty.findings(gearbox, unit.known[index]), HEALTHY, math.nan)
         for observation, kind, size in unit.tests:
             add(own.findings(gearbox, observation, not plan.measured and rng.random() < 0.6), kind, size)
-            if (chance := rng.random()) < (0.45 if plan.measured else 0.15):
+            if (chance := rng.random()) < (0.4 if plan.measured else 0.15):
                 add(scanty.findings(gearbox, observation), kind, size)
-            elif plan.measured and chance < 0.65:  # rebuilt with other gears, and nobody said so
+            elif plan.measured and chance < 0.5:  # rebuilt with other gears, and nobody said so
                 add(sibling.findings(gearbox, observation), max(kind, OTHER), size)
-            else:
+            elif not plan.measured or chance < 0.8:
                 other = stranger if rng.random() < (0.2 if plan.measured else 0.6) else sibling
                 add(other.findings(gearbox, observation, other_unit=True), kind, size)
     return rows

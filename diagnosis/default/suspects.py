@@ -52,10 +52,11 @@ class Suspect:
     def kind(self) -> str:
         return self.shapes[0].kind
 
-    def rounded(self, sizes: Array) -> list[float]:
-        """Whole numbers from 1 if teeth are counted."""
-        counted = self.shapes[0].size_key == "count"
-        return [float(max(round(size), 1) if counted else size) for size in sizes]
+    def held(self, sizes: Array) -> list[float]:
+        """Within reach of those that were simulated, and whole if teeth are counted."""
+        if self.shapes[0].size_key == "count":
+            return list(map(float, np.clip(np.rint(sizes), 1, self.high)))
+        return list(map(float, np.clip(sizes, self.low / _BELOW, min(self.high * _ABOVE, 1.0))))
 
     def draw(self, gearbox: Gearbox, rng: np.random.Generator) -> Fault:
         """At any tooth, with a size that is even in the logarithm."""

@@ -8,30 +8,47 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
+from geartwin.diagnosis.default.baseline import STANDINGS
+from geartwin.diagnosis.default.judge import Opinion
+from geartwin.diagnosis.default.profile import PROMINENCE
 from geartwin.simulation.aliases import Array
 
-_SHARES = (0.8, 0.2)  # of the rate, for the odds against health and for the strangeness
+STRANGENESS = 1
+"""Its place among the scores."""
+_SHARES = (0.45, 0.1, 0.45)  # of the rate, for each score
 _TAIL = 0.2  # the share of the simulated scores that the tail is fitted to
 _FEWEST = 20  # simulated scores of one standing; with fewer, all standings count
 _PRIOR = 6  # the simulated scatter counts as so many of the machine's own recordings
 
 
+def scores_of(opinion: Opinion, clues: Array, strangeness: Sequence[float] | Array) -> Array:
+    """Recordings × the scores that can raise an alarm: the odds against health, the strangeness of the features as a
+    whole, and the prominence of any one tooth.
+    """
+    prominence = np.nan_to_num(clues[:, :, PROMINENCE]).max(axis=1)
+    return np.stack([opinion.odds, strangeness, prominence], axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class Thresholds:
-    """Standings × the two scores: `limits`, the healthy `middles`, and the part of the limits that was `raised`."""
+    """Standings × the three scores: `limits`, the healthy `middles`, and the part of the limits that was `raised`."""
 
     limits: Array = field(repr=False)
     middles: Array = field(repr=False)
     raised: Array = field(repr=False)
 
     @classmethod
-    def of(cls, scores: Array, standings: Array, count: int, rate: float) -> Self:
-        """From recordings × 2 scores of simulated healthy units, in `count` standings."""
+    def of(cls, scores: Array, standings: Array, rate: float) -> Self:
+        """From recordings × 3 scores of simulated healthy units."""
         groups = [
-            scores[standings == each] if (standings == each).sum() >= _FEWEST else scores for each in range(count)
+            scores[standings == each] if (standings == each).sum() >= _FEWEST else scores for each in range(STANDINGS)
         ]
         limits = [[_quantile(own, rate * share) for own, share in zip(each.T, _SHARES, strict=True)] for each in groups]
-        return cls(np.array(limits), np.array([np.median(each, axis=0) for each in groups]), np.zeros((count, 2)))
+        return cls(
+            np.array(limits),
+            np.array([np.median(each, axis=0) for each in groups]),
+            np.zeros((STANDINGS, len(_SHARES))),
+        )
 
     def checked(self, scores: Array, standings: Sequence[int], rate: float) -> Self:
         """With the scores of the machine's own healthy recordings, each against a baseline that left it out."""
@@ -46,7 +63,7 @@ class Thresholds:
         return type(self)(self.limits + raised, self.middles, raised)
 
     def score(self, scores: Array, standing: int) -> Array:
-        """Of each of the two: 0 where health is usual, and 1 at the alarm."""
+        """Of each of the three: 0 where health is usual, and 1 at the alarm."""
         reach = self.limits[standing] - self.raised[standing] - self.middles[standing]
         return np.asarray(1 + (scores - self.limits[standing]) / reach)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.sizes import pitch_radius, with_defaults
 from geartwin.simulation.spec import limits
 from geartwin.simulation.spec.gearbox import Gearbox, HousingMode
@@ -26,6 +27,8 @@ _SCATTER = {  # standard deviations of the logarithm
 _STAGE_SCATTER = {"stiffness_factor": 0.12, "damping": 0.4, "friction": 0.3}
 _GRADE_SCATTER = 0.6
 _GEOMETRY = ("module", "face_width", "angle", "shift", "endum", "bore", "rack_tip_radius")
+_RINGING = 0.008  # s: the decay time of a mode at 1 kHz with 2 % damping
+_FAINTEST = 0.2  # the model's own modes blur as much as echoes of this power
 _CALIBRATED = 0.4  # of the scatter is left
 
 
@@ -94,3 +97,21 @@ def variant(gearbox: Gearbox, band: float, calibrated: bool, rng: np.random.Gene
         for _ in range(count)
     )
     return drawn.with_values(values | {"housing.modes": (*drawn.housing.modes, *modes)})
+
+
+def echoes(blur: float, channels: int, sample_rate: float, rng: np.random.Generator) -> Array | None:
+    """Each sensor's impulse response through a housing of countless modes, which no lumped model has; or none.
+
+    Such a housing keeps a recording at one speed from explaining one at another. So the echoes carry about the share
+    `blur` of the power, as the machine's own recordings tell; any share, where they cannot.
+    """
+    ratio = 10 ** rng.uniform(-3, 0.5) if math.isnan(blur) else blur / max(1 - blur, 0.1) * 4 ** rng.uniform(-1, 1)
+    if ratio < _FAINTEST:
+        return None
+    decay = _RINGING * 4 ** rng.uniform(-1, 0.5) * sample_rate
+    tails = rng.standard_normal((channels, math.ceil(4 * decay) + 1)) * np.exp(
+        -np.arange(math.ceil(4 * decay) + 1) / decay
+    )
+    tails *= math.sqrt(ratio) / np.linalg.norm(tails, axis=1, keepdims=True)
+    tails[:, 0] = 1
+    return np.asarray(tails / math.sqrt(1 + ratio), np.float32)

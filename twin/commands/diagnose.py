@@ -79,7 +79,7 @@ def _print(series: "Series", caution: str | None) -> None:
     for entry in series.entries:
         if (found := entry.diagnosis) is None:
             continue
-        chance = found.probabilities.get(found.case or found.verdict)
+        chance = found.probabilities.get(found.case or "", found.probabilities.get(found.verdict))
         mark = "ALARM" if entry.alarm else "new baseline" if entry.in_baseline else None
         percent = None if chance is None else f"{100 * chance:.0f}"
         rows.append(
