@@ -17,7 +17,6 @@ from geartwin.simulation.spec.uncertain import Lognormal
 
 HOUR = 3600.0
 SPEED = 600 * RPM
-SHORT = ACQUISITION.model_copy(update={"duration": 2.0})
 RECORDINGS = 20  # in a median life
 SCATTER = 0.25
 DAMAGE = {
@@ -68,7 +67,7 @@ def scenario_of(kind, gearbox=None):
     torque, growth, hours = DAMAGE[kind]
     life = {"damage": [{"gear": "wheel", **growth}], "horizon": 1e5 * HOUR, "units": 10, "record_every": hours * HOUR}
     operation = {"speed": SPEED, "torque": torque}
-    return Scenario.model_validate({"gearbox": gearbox, "operation": operation, "recording": SHORT, "life": life})
+    return Scenario.model_validate({"gearbox": gearbox, "operation": operation, "recording": ACQUISITION, "life": life})
 
 
 def scenario_lives(scenario, count, seed):
@@ -95,7 +94,7 @@ class Refitted(Rig):
 def healthy_recordings(rig):
     """Five speeds at each of the two torques."""
     conditions = [(rpm * RPM, torque) for rpm in (400, 500, 600, 700, 800) for torque, *_ in DAMAGE.values()]
-    return [rig.record(*each, (), seed, SHORT, name=f"healthy {seed}") for seed, each in enumerate(conditions)]
+    return [rig.record(*each, (), seed, name=f"healthy {seed}") for seed, each in enumerate(conditions)]
 
 
 def rig_lives(rig, kind, count, change=False, first=0):
@@ -126,5 +125,5 @@ def rig_lives(rig, kind, count, change=False, first=0):
         for age in np.arange(0, aged.life, every):
             stated = blocks[int(age >= blocks[0].duration)].torque if change else torque
             known = {"age": float(age), "unit_id": f"unit-{number}"}
-            recordings.append(unit.record(SPEED, stated, aged.faults_at(age), int(rng.integers(2**31)), SHORT, **known))
+            recordings.append(unit.record(SPEED, stated, aged.faults_at(age), int(rng.integers(2**31)), **known))
         yield Life(recordings, aged.life, rig.seed, blocks)

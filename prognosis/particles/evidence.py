@@ -11,20 +11,21 @@ import math
 import numpy as np
 
 from geartwin.prognosis.particles.epochs import Summary
-from geartwin.prognosis.particles.flanks import refined
 from geartwin.prognosis.particles.kernels import weigh
 from geartwin.prognosis.particles.likeness import Likeness
 from geartwin.prognosis.particles.series import CHANGE, LINE, Series, run_series
 from geartwin.prognosis.particles.signatures import Signatures
+from geartwin.prognosis.particles.variants import refined
 from geartwin.simulation.aliases import Array
 
 # Standard deviations for each class of path, of the logarithm of the gain: each series's own, and that common to all.
-OWN_GAIN = np.array([0.01, 0.15, 0.5, 1.6])
-COMMON_GAIN = np.array([0.0, 0.15, 0.3, 1.6])
+OWN_GAIN = np.array([0.01, 0.15, 0.55, 1.1])
+_COMMON_GAIN = {True: np.array([0.0, 0.15, 0.22, 0.3]), False: np.array([0.0, 0.2, 0.6, 2.0])}  # if calibrated
 # For each class of teeth, as shares: of a series's level at its start, and of its whole change.
-OFFSET = np.array([0.0, 0.1, 0.3, 0.8])
-STRAYING = np.array([0.01, 0.08, 0.2, 0.5])
+OFFSET = np.array([0.0, 0.15, 0.1, 0.3, 0.8])
+STRAYING = np.array([0.01, 0.12, 0.08, 0.2, 0.5])
 _GAIN_PER_SPEED, _MOST_GAIN = 8.0, 0.9  # away from the simulated speeds
+_POOLED = 0.25  # of a line's own gain, in a series that pools many
 _PINNED = 0.9
 _TINY = 1e-60
 
@@ -41,20 +42,20 @@ class Evidence:
             sensors = np.isfinite(np.hstack(run.epochs[0].lines)).any(axis=1).sum()
             blocks += [_block(each, likeness, distance, start, longest, sensors) for each in self.latest]
             start += len(run.epochs)
-        self._arrays = None
+        self._arrays, self._common = None, _COMMON_GAIN[signatures.calibrated]
         if blocks:
             *arrays, volumes = zip(*blocks, strict=True)
             self._volumes = sum(volumes)
             axes = (0, 1, 1, 1, 1, 0, 0)
             self._arrays = [np.ascontiguousarray(np.concatenate(*each)) for each in zip(arrays, axes, strict=True)]
 
-    def __call__(self, places: Array, flanks: Array, teeth: Array, gains: Array) -> Array:
+    def __call__(self, places: Array, variants: Array, teeth: Array, gains: Array) -> Array:
         """Log likelihoods, particles × classes of path, from places among the nodes (particles × mechanisms × epochs),
-        variants of the flanks, classes of teeth, and common gains in standard deviations.
+        variants of the gearbox, classes of teeth, and common gains in standard deviations.
         """
         if self._arrays is None:
             return np.zeros((len(places), len(OWN_GAIN)))
-        return weigh(places, flanks, teeth, np.outer(gains, COMMON_GAIN), *self._arrays) + self._volumes[teeth, None]
+        return weigh(places, variants, teeth, np.outer(gains, self._common), *self._arrays) + self._volumes[teeth, None]
 
 
 def _block(
@@ -70,7 +71,7 @@ def _block(
     offsets = (OFFSET**2 + likeness.offset[kind] ** 2 + distance**2)[:, None] * level
     if kind == CHANGE:
         offsets[:] = 1e2 * (power + theirs)
-    # The gain answers for the whole change, so what strays is its course: a Brownian bridge, nearly, along the way gone.
+    # The gain answers for the whole change, so only its course strays: nearly a Brownian bridge along the way gone.
     moved = np.maximum.accumulate(np.abs(values - values[:, :1]), axis=1)
     early, late = moved[:, :, None], moved[:, None, :]
     bridge = np.minimum(early, late) * moved[:, -1:, None] - _PINNED * early * late
@@ -85,7 +86,10 @@ def _block(
     whitened = (filters[..., :epochs] @ values[..., None].astype(complex))[..., 0]
 
     # Every sensor hears the same teeth, so together they count as one.
+    sensors, own = (sensors, OWN_GAIN) if kind == LINE else (1, _POOLED * OWN_GAIN)
     weights = np.tile((1 / sensors, freedom * epochs), (count, 1))
-    spread = np.sqrt(OWN_GAIN**2 + likeness.gain[kind] ** 2 + min(_GAIN_PER_SPEED * distance, _MOST_GAIN) ** 2)
+    spread = np.sqrt(
+        own**2 + likeness.gain[kind] ** 2 + (own[1] / OWN_GAIN[1] * min(_GAIN_PER_SPEED * distance, _MOST_GAIN)) ** 2
+    )
     spans, totals = np.tile((start, start + epochs), (count, 1)), np.square(np.abs(whitened)).sum(axis=2)
     return spans, paths, whitened, filters, totals, np.tile(spread, (count, 1)), weights, volume.sum(axis=1) / sensors

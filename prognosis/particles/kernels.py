@@ -61,7 +61,7 @@ def grow(
 @kernel
 def weigh(
     places: Array,
-    flanks: Array,
+    variants: Array,
     classes: Array,
     log_gains: Array,
     spans: Array,
@@ -84,7 +84,7 @@ def weigh(
     gains, last = np.exp(log_gains), paths.shape[3] - 2
     real, imaginary = np.empty(filters.shape[2]), np.empty(filters.shape[2])
     for particle in range(len(places)):
-        teeth, flank = classes[particle], flanks[particle]
+        teeth, variant = classes[particle], variants[particle]
         for series in range(len(spans)):
             power, product = 1e-200, 0j
             for step in range(spans[series, 1] - spans[series, 0]):
@@ -92,8 +92,8 @@ def weigh(
                 for mechanism in range(paths.shape[2]):
                     place = places[particle, mechanism, spans[series, 0] + step]
                     node = min(int(place), last)
-                    low = paths[flank, series, mechanism, node]
-                    signature += low + (place - node) * (paths[flank, series, mechanism, node + 1] - low)
+                    low = paths[variant, series, mechanism, node]
+                    signature += low + (place - node) * (paths[variant, series, mechanism, node + 1] - low)
                 real[step], imaginary[step] = signature.real, signature.imag
                 along = across = 0.0
                 for earlier in range(step + 1):

@@ -70,7 +70,7 @@ class Mechanism:
         return (dict(fault)["kind"], fault.gear) == (self.kind, self.gear)
 
     def rates(self, speeds: Array, torques: Array) -> Array:
-        """Conditions × intervals per second. Past the table, torque keeps its power, and speed only counts the cycles."""
+        """Conditions × intervals per second. Past the table, torque keeps its power and speed only counts cycles."""
         row, up = _between(self.speeds, np.clip(speeds, *self.speeds[[0, -1]]))
         column, right = _between(self.torques, np.maximum(torques, 1e-3 * self.torques[0]))
         low, high = (

@@ -45,7 +45,7 @@ class Course:
     def __call__(self, rows: Array, starts: Array | None = None) -> tuple[Array, Array]:
         """Places among the nodes, particles × mechanisms × edges, and the time to each mechanism's limit."""
         places = np.empty((len(rows), len(self.mechanisms), len(self.edges)))
-        times, flanks = np.empty(places.shape[:2]), priors.flanks_of(rows)
+        times, variants = np.empty(places.shape[:2]), priors.variants_of(rows, self.mechanisms)
         for index, mechanism in enumerate(self.mechanisms):
             own = rows[:, priors.COLUMNS * index :]
             head = priors.head_starts(own[:, priors.HEAD_START]) * mechanism.limit
@@ -56,7 +56,7 @@ class Course:
             places[:, index, 1:], times[:, index] = grow(
                 start,
                 factors,
-                mechanism.shifts[flanks],
+                mechanism.shifts[variants],
                 self._durations,
                 self._rates[index],
                 self._tilts[index],
@@ -98,7 +98,7 @@ def infer(course: Course, evidence: Evidence, inspections: Sequence[Inspection],
         teeth = priors.teeth_classes(rows)
         shown = sizes[:, :, epochs] * np.exp(rows[:, priors.SIZE] * priors.SIZE_ERROR[teeth])[:, None, None]
         places = [np.interp(shown[:, at], each.signature_sizes, NODES[:-1]) for at, each in enumerate(mechanisms)]
-        return evidence(np.stack(places, axis=1), priors.flanks_of(rows), teeth, rows[:, priors.GAIN])
+        return evidence(np.stack(places, axis=1), priors.variants_of(rows, mechanisms), teeth, rows[:, priors.GAIN])
 
     def densities(points: Array) -> tuple[Array, Array]:
         rows, joint = prior.full(points), prior.densities(points)
@@ -123,19 +123,19 @@ def infer(course: Course, evidence: Evidence, inspections: Sequence[Inspection],
     fits = signals(rows[some], course.sizes(places[some]))
     joint = fits + prior.densities(points[some])
     healthy, unchanged = _without_growth(
-        evidence, len(mechanisms), priors.flanks_of(rows[some])[fits.max(axis=1).argmax()]
+        evidence, len(mechanisms), priors.variants_of(rows[some], mechanisms)[fits.max(axis=1).argmax()]
     )
     exact = float(np.exp(joint[:, 0] - _log_sum(joint)).mean())
     return Posterior(rows, places, float(fits.max() - healthy), float(fits.max() - unchanged), exact)
 
 
-def _without_growth(evidence: Evidence, mechanisms: int, flanks: int) -> tuple[float, float]:
+def _without_growth(evidence: Evidence, mechanisms: int, variant: int) -> tuple[float, float]:
     """The best log likelihood of a healthy gearbox, and of one with any damage that does not change."""
     grid = np.meshgrid(NODES[:-1], np.arange(mechanisms), np.arange(len(OFFSET)), (-1.0, 0.0, 1.0), indexing="ij")
     nodes, damaged, teeth, gains = (each.ravel() for each in grid)
     places = np.zeros((len(nodes), mechanisms, len(evidence.ages)))
     places[np.arange(len(nodes)), damaged] = nodes[:, None]
-    fits = np.stack([evidence(places, np.full(len(nodes), each), teeth, gains) for each in {0, flanks}], axis=1)
+    fits = np.stack([evidence(places, np.full(len(nodes), each), teeth, gains) for each in {0, variant}], axis=1)
     return fits[nodes == 0].max(), fits.max()
 
 

@@ -9,19 +9,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geartwin.prognosis.particles.flanks import flank_numbers
 from geartwin.prognosis.particles.mechanism import Mechanism
+from geartwin.prognosis.particles.variants import variant_numbers
 from geartwin.simulation.aliases import Array
 
 ONSET, RATE, EXPONENT, THRESHOLD, TOUGHNESS, HEAD_START, COLUMNS = range(7)
 RELIEF, CROWNING, TEETH, GAIN, SIZE, DRIFT = range(-6, 0)
 
-_TEETH_EDGES = np.array([-0.25, 0.4, 1.05])  # of a standard normal: the classes hold 40, 25, 20 and 15 %
-_PATH_SHARES = np.log(
-    [[0.55, 0.15, 0.15, 0.15], [0.05, 0.3, 0.35, 0.3], [0.01, 0.19, 0.4, 0.4], [0.01, 0.09, 0.4, 0.5]]
-)
+_TEETH_EDGES = np.array([-0.4, 0.0, 0.55, 1.2])  # of a standard normal: the classes hold 34, 16, 21, 18 and 11 %
+_FIRST_FLEXIBLE = 2  # the classes before it are of the twin itself
+_PATH_SHARES = np.log([[0.7, 0.15, 0.1, 0.05], [0.1, 0.4, 0.3, 0.2], *[[1e-6, 0.1, 0.5, 0.4]] * 3])
 """For each class of teeth, those of the classes of path."""
-SIZE_ERROR = np.array([0.08, 0.1, 0.14, 0.2])
+SIZE_ERROR = np.array([0.08, 0.1, 0.13, 0.15, 0.2])
 """For each class of teeth: by what share the size that the signals show may differ from the true one, in all lines
 alike.
 """
@@ -44,7 +43,7 @@ def _constant(stated: float | None, wrong: tuple[float, float] = (1.1, 4.0)) -> 
 
 
 _HEAD_START = ((0.97, 0.0, 0.03), (0.25, 0.25, 1.2)), ((0.9, 0.0, 0.1), (0.25, 0.25, 1.2))
-_FLANKS = ((0.95, 0.05, 0.0), (0.05, 1.0, 1.0)), ((0.3, 0.7, 0.0), (0.05, 1.0, 1.0))
+_GAIN = (((0.97, 0.0, 0.03), (1.0, 1.0, 6.0)),) * 2  # a sensor may have been changed since the calibration
 _SIZE = _normal(0.12, 1.0)
 _DRIFT = ((0.95, 0.04, 0.01), (0.01, 0.15, 0.8)), ((0.8, 0.15, 0.05), (0.04, 0.2, 0.8))
 
@@ -58,7 +57,13 @@ class Prior:
             onset, rate, exponent, *thresholds = each.scatters
             columns += [_constant(onset), _constant(rate), _normal(*np.hypot(exponent or 0.0, (0.02, 0.15)))]
             columns += [*(_constant(scatter, (0.15, 0.7)) for scatter in thresholds), _HEAD_START]
-        columns += [_FLANKS, _FLANKS, _normal(1, 1), _normal(1, 1), _SIZE, _DRIFT]
+        columns += [
+            *[_normal(1, 1) if len(mechanisms[0].shifts) > 2 else None] * 2,
+            _normal(1, 1),
+            _GAIN,
+            _SIZE,
+            _DRIFT,
+        ]
         self._used = np.array([each is not None for each in columns])
         # Exact or not × columns × components.
         self._shares, self._widths = np.array([each for each in columns if each]).transpose(2, 1, 0, 3)
@@ -89,11 +94,11 @@ def teeth_classes(points: Array) -> Array:
     return np.searchsorted(_TEETH_EDGES, points[:, TEETH])
 
 
-def flanks_of(rows: Array) -> Array:
-    """Each row's variant of the flanks."""
-    return flank_numbers(rows[:, RELIEF:TEETH])
+def variants_of(rows: Array, mechanisms: Sequence[Mechanism]) -> Array:
+    """Each row's variant of the gearbox."""
+    return variant_numbers(teeth_classes(rows) >= _FIRST_FLEXIBLE, rows[:, RELIEF:TEETH], len(mechanisms[0].shifts))
 
 
 def head_starts(column: Array) -> Array:
-    """Damage at age 0, as a share of the limit. Mostly there is none, but ages may count from the start of monitoring."""
+    """Damage at age 0, as a share of the limit. Mostly there is none, but ages may count from first monitoring."""
     return np.maximum(column - _LEAST_HEAD_START, 0.0)

@@ -1,21 +1,23 @@
 """A run of readings as series, each beside the twin's signature for it.
 
-A mesh line is a series as it is. A band of sidebands holds the unit's own tooth errors, which no twin knows, so it
-gives two real series: how far it has moved along its main direction of change, and how long it is.
+A mesh line is a series as it is. A gear's sidebands give two real series: how strong they are, and how far they
+have moved.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
 from geartwin.prognosis.particles.epochs import Run
 from geartwin.prognosis.particles.families import Family
+from geartwin.prognosis.particles.mechanism import LIMIT
+from geartwin.prognosis.particles.sidebands import movement
 from geartwin.simulation.aliases import Array
 
 LINE, CHANGE, LEVEL = range(3)
 _LEAST_SCATTER = 2e-3
+_LEAST_MOVE = 0.3  # of a line's healthy level
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,8 @@ def run_series(run: Run, families: tuple[Family, ...], signatures: list[Array], 
         noise = np.stack([epoch.noise[index] for epoch in run.epochs], axis=-1) / counts
         if family.bands:
             found = _sidebands(family, lines, noise, counts, twin.transpose(3, 4, 0, 1, 2), scatter)
+        elif not _moves(twin):
+            continue
         else:
             twin = twin if run.positions[index] else _carried(family, twin)
             found = [
@@ -48,6 +52,12 @@ def run_series(run: Run, families: tuple[Family, ...], signatures: list[Array], 
             held = np.isfinite(each.values).all(axis=-1) & np.isfinite(each.paths).all(axis=(-3, -2, -1))
             if held.any():
                 yield Series(each.kind, each.values[held], each.noise[held], each.paths[held])
+
+
+def _moves(twin: Array) -> bool:
+    """Whether any damage moves a mesh's lines. One tooth's hardly does, and their level alone would only mislead."""
+    own = np.abs(twin[0] - twin[0, :, :1]).max(axis=(0, 1)), np.abs(twin[0, 0, 0])
+    return bool(np.mean((own[0] > _LEAST_MOVE * own[1])[np.isfinite(own[1])].tolist() or 0) > 0.5)
 
 
 def _carried(family: Family, twin: Array) -> Array:
@@ -61,40 +71,27 @@ def _carried(family: Family, twin: Array) -> Array:
 
 
 def _sidebands(family: Family, lines: Array, noise: Array, counts: Array, twin: Array, scatter: float) -> list[Series]:
-    bands = len(family.bands)
-    power = np.stack([np.square(np.abs(lines[:, band])).sum(axis=1) for band in family.bands], axis=1)
-    floor = np.stack([noise[:, band].sum(axis=1) for band in family.bands], axis=1)
+    bands, starts = len(family.bands), family.edges[:-1]
+    power, floor = (np.add.reduceat(each, starts, axis=1) for each in (np.square(np.abs(lines)), noise))
     held = np.isfinite(power).all(axis=-1) & np.isfinite(twin[:, bands:]).all(axis=(-3, -2, -1))
-
-    def over_bands(values: Array) -> Array:
-        """Geometric means, in which no resonance prevails."""
-        shares = held / np.where(held.any(axis=1), held.sum(axis=1), np.nan)[:, None]
-        logs = np.log(np.where(np.isfinite(values), values, 1.0) + np.finfo(np.float32).tiny)
-        return np.asarray(np.exp(np.einsum("cb,cb...->c...", shares, logs)))
-
-    level = over_bands(np.sqrt(np.maximum(power - floor, 0.1 * floor)))
-    found = [Series(LEVEL, level, over_bands(floor) + scatter**2 * level**2 / counts, over_bands(twin[:, bands:]))]
-    if len(counts) > 1:
-        parts = [
-            _main_change(np.nan_to_num(lines[:, band]), counts, 3 * scatter * family.local) for band in family.bands
-        ]
-        change, rest = (np.stack(each, axis=1) for each in zip(*parts, strict=True))
-        found.append(Series(CHANGE, np.where(held[..., None], change, np.nan), rest, twin[:, :bands]))
+    if not held.any():
+        return []
+    levels, shares = np.sqrt(np.maximum(power - floor, 0.1 * floor)), held / held.sum()
+    level = _pooled(levels, shares)
+    errors = _pooled(floor, shares) / held.sum() + scatter**2 * level**2 / counts
+    found = [Series(LEVEL, level, errors, _pooled(twin[:, bands:], shares))]
+    if len(counts) > 2:
+        faint = _pooled(twin[:, :bands, 0, :, LIMIT - 1], shares).max() < _pooled(twin[:, bands:, 0, 0, 0], shares)
+        used = np.repeat(held, np.diff(family.edges), axis=1)[..., None]
+        moved = movement(family, np.where(used, lines, 0), np.where(used, noise, 0), counts, faint.item())
+        shares = np.add.reduceat(moved.shares, starts, axis=1)
+        mean = np.where(used, lines, 0) @ counts / counts.sum()
+        unit = _pooled(np.sqrt(np.add.reduceat(np.abs(mean) ** 2, starts, axis=1)), shares)[:, None]
+        found.append(Series(CHANGE, unit * moved.place, unit**2 * moved.variance, _pooled(twin[:, :bands], shares)))
     return found
 
 
-def _main_change(lines: Array, counts: Array, most_gain: float) -> tuple[Array, Array]:
-    """Channels × epochs along the first principal axis of channels × harmonics × epochs, and their variance.
-
-    The second axis tells how far noise alone carries the first. A sensor's gain is divided out first: one tooth's
-    damage leaves the median over a turn as it was.
-    """
-    envelopes = np.abs(fft.ifft(lines, 2 * lines.shape[1], axis=1)) + np.finfo(np.float32).tiny
-    gains = np.median(np.log(envelopes / envelopes[..., :1]), axis=1, keepdims=True)
-    lines = lines * np.exp(-np.clip(gains, -most_gain, most_gain))
-    centred = (lines - lines @ counts[:, None] / counts.sum()) * np.sqrt(counts)
-    powers, axes = np.linalg.eigh((centred.conj().transpose(0, 2, 1) @ centred).real)
-    rest = powers[:, -2 if len(counts) > 2 else -1, None] / (len(counts) - 1)
-    return axes[..., -1] * np.sqrt(np.abs(powers[:, -1:]) / counts), np.abs(rest) / counts + 1e-6 * np.abs(
-        powers[:, -1:]
-    ) + 1e-30
+def _pooled(values: Array, shares: Array) -> Array:
+    """One series from channels × bands: their geometric mean, in which no resonance prevails."""
+    logs = np.log(np.where(np.isfinite(values), values, 1.0) + np.finfo(np.float32).tiny)
+    return np.asarray(np.exp(np.tensordot(shares, logs, 2)))[None]

@@ -13,7 +13,7 @@ _LEAST_TORQUE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Signatures:
-    """For each family, conditions × variants of the flanks × mechanisms × nodes × channels × values, in m/s². Node 0 is
+    """For each family, conditions × variants × mechanisms × nodes × channels × values, in m/s². Node 0 is
     the healthy gearbox.
 
     A mesh's values are its complex lines. Those of sidebands are, for each band, the length of their change from health
@@ -23,6 +23,8 @@ class Signatures:
     speeds: Array = field(repr=False)
     torques: Array = field(repr=False)
     values: tuple[Array, ...] = field(repr=False)
+    calibrated: bool
+    """Whether the sensors' paths were fitted to the machine."""
 
     def at(self, speed: float, torque: float) -> tuple[list[Array], float]:
         """Each family's values at the nearest speed, and how far off that is, as a share of the speed.

@@ -1,24 +1,25 @@
 """Simulating the signatures.
 
-The gearbox as drawn is simulated at every speed, torque and size. Its variants and its siblings with other tooth errors
-are simulated at one speed: how they differ lies in the teeth, and reaches the sensors by the same path.
+The twin is simulated at every speed and torque. Its variants, and its siblings with other tooth errors, are simulated
+at one speed, and are taken to reach the sensors as strongly as it does at the others.
 """
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 
 from geartwin.prognosis.particles.design import Design
 from geartwin.prognosis.particles.families import Family
-from geartwin.prognosis.particles.flanks import variants
 from geartwin.prognosis.particles.likeness import Likeness
 from geartwin.prognosis.particles.mechanism import LIMIT, NODES, Mechanism
 from geartwin.prognosis.particles.readings import Probe
 from geartwin.prognosis.particles.signatures import Signatures, signature
 from geartwin.prognosis.particles.tabulation import faults_along
+from geartwin.prognosis.particles.variants import corrected, flexible
 from geartwin.simulation.aliases import Array, Progress
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.parallel import Workers, parallel_map
@@ -29,24 +30,28 @@ from geartwin.simulation.spec.life import Damage
 from geartwin.simulation.spec.sensors import Acquisition
 
 TASK = "Learning how it ages"
-_TURNS = 6  # of the slowest gear that matters
+_TURNS = 4  # of the slowest gear that matters
 _SIBLINGS = 5
-_ALL = tuple(range(len(NODES) - 1))
-_SOME = {"wear": (0, 3, 6, 10, LIMIT - 1, _ALL[-1])}
-_ENDS = (0, LIMIT - 1)
+_ALL = np.arange(len(NODES) - 1)
+_SOME = (0, 1, 3, 6, 10, LIMIT - 1, len(NODES) - 2)  # only wear turns the lines too sharply to be drawn through these
 
 
 class _Job(NamedTuple):
+    """The damage grows in `gearbox`, and is heard in that at `speeds` and in its flexible variant if it `flexes`."""
+
     gearbox: Gearbox
     torque: float
     speeds: Sequence[float]
-    whole: bool
+    flexes: bool
 
 
 class _Result(NamedTuple):
-    """For each family, speeds × mechanisms × nodes × channels × values; and mechanisms × intervals of log time."""
+    """For each family: `own` values as speeds × mechanisms × nodes × channels × values, and the `flexed` variant's at
+    one speed. `times` are mechanisms × intervals of log time.
+    """
 
-    values: list[Array]
+    own: list[Array]
+    flexed: list[Array]
     times: Array
 
 
@@ -60,12 +65,12 @@ def sweep(
     progress: Progress,
 ) -> tuple[Signatures, Likeness, Array]:
     """The signatures, how units differ, and by what logarithm each variant (× mechanisms × intervals) grows faster."""
-    gearbox, torques, slowest, usual = probe.gearbox, design.all_torques, design.speeds[0], design.usual[1]
-    others = variants(gearbox, [growth.gear for growth, _ in damage], usual)[1:]
+    gearbox, torques, (speed, usual) = probe.gearbox, design.all_torques, design.usual
+    others = corrected(gearbox, [growth.gear for growth, _ in damage if growth.kind == "wear"], usual)
     serials = np.random.default_rng(seed).integers(2**31, size=_SIBLINGS)
     jobs = [_Job(gearbox, torque, design.speeds_at(torque), True) for torque in torques]
-    jobs += [_Job(gearbox.with_values({"serial": int(serial)}), usual, [slowest], True) for serial in serials]
-    jobs += [_Job(other, torque, [slowest], False) for other in others for torque in design.main_torques]
+    jobs += [_Job(gearbox.with_values({"serial": int(serial)}), usual, [speed], False) for serial in serials]
+    jobs += [_Job(other, torque, [], True) for other in others for torque in design.main_torques]
     results: list[_Result] = []
     for result in parallel_map(partial(_simulate, probe, damage, design, sample_rate, seed), jobs, workers):
         results.append(result)
@@ -73,76 +78,88 @@ def sweep(
     drawn = dict(zip(torques, results, strict=False))
     siblings, varied = results[len(torques) :][:_SIBLINGS], results[len(torques) + _SIBLINGS :]
     mains = {torque: varied[index :: len(design.main_torques)] for index, torque in enumerate(design.main_torques)}
-    nodes = [_SOME.get(growth.kind, _ENDS) for growth, _ in damage]
-
-    def at_slowest(torque: float, family: int) -> Array:
-        return drawn[torque].values[family][design.speeds_at(torque).index(slowest)]
 
     tables, units = [], []
     for index, family in enumerate(probe.families):
-        units.append(np.stack([at_slowest(usual, index), *(each.values[index][0] for each in siblings)]))
+        first = drawn[usual].own[index][design.speeds_at(usual).index(speed)]
+        units.append(np.stack([first, *(each.own[index][0] for each in siblings)]))
         rows = []
         for torque in torques:
             main = min(mains, key=lambda each: abs(math.log(each / torque)))
-            base, own = at_slowest(main, index), drawn[torque].values[index]
-            typical = _moved(family, own, units[-1][0], units[-1].mean(axis=0), [_ALL] * len(damage))
-            flanked = [_moved(family, typical, base, each.values[index][0], nodes) for each in mains[main]]
-            rows.append(np.stack([typical, *flanked], axis=1).astype(np.float32 if family.bands else np.complex64))
-        tables.append(np.concatenate(rows))
+            own, flexed, base = drawn[torque].own[index], drawn[torque].flexed[index], drawn[main].flexed[index]
+            grid = np.concatenate([flexed, *(_moved(family, flexed, base[0], e.flexed[index][0]) for e in mains[main])])
+            grid = np.nan_to_num(grid * _loudness(family, own, flexed)[:, None]) + 0 * own[:, None]
+            typical = partial(_moved, family, base=first, other=units[-1].mean(axis=0))
+            rows.append(np.concatenate([typical(own)[:, None], typical(grid) if family.bands else grid], axis=1))
+        tables.append(np.concatenate(rows).astype(np.float32 if family.bands else np.complex64))
     conditions = np.array([(speed, torque) for torque in torques for speed in design.speeds_at(torque)])
     order = np.lexsort(conditions.T[::-1])
-    signatures = Signatures(conditions[order, 0], conditions[order, 1], tuple(each[order] for each in tables))
-    shifts = drawn[usual].times - np.array([each.times for each in (drawn[usual], *mains[usual])])
+    calibrated = any(sensor.path for sensor in gearbox.sensors)
+    signatures = Signatures(
+        conditions[order, 0], conditions[order, 1], tuple(each[order] for each in tables), calibrated
+    )
+    shifts = drawn[usual].times - np.array([each.times for each in (drawn[usual], drawn[usual], *mains[usual])])
     return signatures, Likeness.among(probe.families, [each[:, :, :LIMIT] for each in units]), shifts
 
 
-def _moved(family: Family, values: Array, base: Array, other: Array, nodes: Sequence[Sequence[int]]) -> Array:
-    """`values` at several speeds, changed as `other` differs from `base`, which is known at some `nodes` only."""
-    with np.errstate(invalid="ignore"):
-        changes = other / base if family.bands else other - base
-    if family.bands:  # health has not changed from itself
-        changes[:, 0] = np.where(np.isnan(changes[:, 0]), changes[:, LIMIT - 1], changes[:, 0])
-    for own, known in zip(changes, nodes, strict=True):
-        weights = np.array([np.interp(_ALL, known, row) for row in np.eye(len(known))])
-        own[:] = np.tensordot(weights.T, np.nan_to_num(own[list(known)], nan=bool(family.bands), posinf=1.0), 1)
+def _loudness(family: Family, own: Array, flexed: Array) -> Array:
+    """What gives the flexible variant the twin's path: the healthy sidebands, which calibration has matched, or for a
+    mesh line the size of its change.
+    """
     if family.bands:
-        return np.asarray(values * changes)
-    paths = (values * base.conj()).sum(axis=(1, 2), keepdims=True) / np.square(np.abs(base)).sum(axis=(0, 1))
-    return np.asarray(values + np.nan_to_num(paths) * changes)
+        ours, theirs = (np.tile(each[:, :1, :1, :, len(family.bands) :], 2) for each in (own, flexed))
+    else:
+        ours, theirs = (np.sqrt(np.square(np.abs(e - e[:, :, :1])).sum((1, 2), keepdims=True)) for e in (own, flexed))
+    return np.asarray(ours / (theirs + np.finfo(np.float32).tiny))
+
+
+def _moved(family: Family, values: Array, base: Array, other: Array) -> Array:
+    """`values` at several speeds, changed as `other` differs from `base`."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        if family.bands:
+            return np.asarray(values * np.nan_to_num(other / base, nan=1.0, posinf=1.0))
+        paths = (values * base.conj()).sum(axis=(1, 2), keepdims=True) / np.square(np.abs(base)).sum(axis=(0, 1))
+    return np.asarray(values + np.nan_to_num(paths * (other - base)))
 
 
 def _simulate(
     probe: Probe, damage: Sequence[tuple[Damage, Mechanism]], design: Design, sample_rate: float, seed: int, job: _Job
 ) -> _Result:
-    """All recordings start at one angle and have no noise, so that they subtract. Nodes left out hold health."""
-    motion, simulator = kinematics(job.gearbox), simulator_of(job.gearbox)
+    motion = kinematics(job.gearbox)
     gears = [gear for growth, _ in damage for gear in motion.stages[motion.gears[growth.gear].stage].gears]
     turns = _TURNS / float(min(1, *(motion.gears[gear].order for gear in gears))) + 3
     worst = tuple(growth.fault(mechanism.limit) for growth, mechanism in damage[:1])
-    step = partial(simulator_of(probe.gearbox).step, torque=job.torque, faults=worst, sample_rate=float(sample_rate))
-    steps = [step(speed, speeds=(speed,)).per_sample for speed in job.speeds]
-    found: dict[Health, list[tuple[Array, ...]]] = {}
+    courses = [faults_along(job.gearbox, *each, design.usual[0], job.torque) for each in damage]
+    nodes = [_ALL if growth.kind == "wear" and job.speeds else _SOME for growth, _ in damage]
 
-    def lines(faults: Health) -> list[tuple[Array, ...]]:
-        for speed, count in zip(job.speeds, steps, strict=True) if faults not in found else ():
-            taken = Acquisition(sample_rate=sample_rate, duration=2 * math.pi * turns / speed, snr=None, wander=0.0)
-            recording = simulator.record(speed, job.torque, faults, taken, seed, count)
-            found.setdefault(faults, []).append(probe.lines(recording))
-        return found[faults]
+    def heard(gearbox: Gearbox, usual: Gearbox, speeds: Sequence[float]) -> list[Array]:
+        """All recordings start at one angle, take the `usual` gearbox's step and have no noise, so they subtract."""
+        steps = [simulator_of(usual).step(each, job.torque, worst, sample_rate, (each,)).per_sample for each in speeds]
 
-    paths, times = [], []
-    for growth, mechanism in damage:
-        states, seconds = faults_along(job.gearbox, growth, mechanism, design.usual[0], job.torque)
-        wanted = _ALL if job.whole else _SOME.get(growth.kind, _ENDS)
-        paths.append([lines(faults if node in wanted else ()) for node, faults in enumerate(states)])
-        times.append(np.log(seconds))
-    values = [
-        np.array(
-            [
-                [signature(family, np.array([node[at][index] for node in path])) for path in paths]
-                for at in range(len(steps))
-            ]
-        )
-        for index, family in enumerate(probe.families)
-    ]
-    return _Result(values, np.array(times))
+        @cache
+        def lines(faults: Health) -> list[Array]:
+            found = []
+            for speed, count in zip(speeds, steps, strict=True):
+                taken = Acquisition(sample_rate=sample_rate, duration=2 * math.pi * turns / speed, snr=None, wander=0.0)
+                found.append(probe.lines(simulator_of(gearbox).record(speed, job.torque, faults, taken, seed, count)))
+            return [np.stack(each) for each in zip(*found, strict=True)]
+
+        paths = []
+        for (states, _), known in zip(courses, nodes, strict=True):
+            by_family = zip(*(lines(states[node]) for node in known), strict=True)
+            pairs = zip(probe.families, by_family, strict=True)
+            paths.append([_at_all_nodes(known, signature(family, np.stack(each))) for family, each in pairs])
+        return [np.moveaxis(np.stack(each), 2, 0) for each in zip(*paths, strict=True)]
+
+    own = heard(job.gearbox, probe.gearbox, job.speeds) if job.speeds else []
+    variant, usual = (flexible(each, sample_rate) for each in (job.gearbox, probe.gearbox))
+    flexed = heard(variant, usual, design.speeds[:1]) if job.flexes else []
+    return _Result(own, flexed, np.log([seconds for _, seconds in courses]))
+
+
+def _at_all_nodes(known: Sequence[int] | Array, values: Array) -> Array:
+    """Along the first axis. Health stands apart from the sizes, of which the first need not be small."""
+    weights = np.zeros((len(_ALL), len(known)))
+    weights[0, 0], weights[1:, 1:] = 1.0, CubicSpline(known[1:], np.eye(len(known) - 1))(_ALL[1:])
+    drawn = np.tensordot(weights, values, 1)
+    return np.asarray(drawn if np.iscomplexobj(drawn) else np.abs(drawn))

@@ -12,12 +12,12 @@ from geartwin.identification.resampling import PASSBAND
 from geartwin.prognosis.particles.design import Design
 from geartwin.prognosis.particles.families import Family, banded, mesh_family, sideband_family
 from geartwin.prognosis.particles.filter import TwinFilter
-from geartwin.prognosis.particles.flanks import refined
 from geartwin.prognosis.particles.loads import LoadLog
 from geartwin.prognosis.particles.mechanism import LIMIT, Mechanism
 from geartwin.prognosis.particles.readings import Probe, impacts_of
 from geartwin.prognosis.particles.sweeps import TASK, sweep
 from geartwin.prognosis.particles.tabulation import tabulate
+from geartwin.prognosis.particles.variants import refined
 from geartwin.simulation.aliases import Array, Progress, no_progress
 from geartwin.simulation.damage.checks import check_life
 from geartwin.simulation.errors import InputError
@@ -111,8 +111,8 @@ def _steady(family: Family, amplitudes: Array) -> Family:
 
 
 def _physical(gearbox: Gearbox) -> Gearbox:
-    """With each sensor's path, but not what calibration added to match the healthy teeth: damage passes only the path."""
-    fitted = dict.fromkeys(("source", "mesh_lines", "mesh_levels", "floor"))
+    """With each sensor's path, but not what calibration added to match healthy teeth: damage passes only the path."""
+    fitted = dict.fromkeys(("mesh_gains", "mesh_levels", "floor"))
     return gearbox.model_copy(update={"sensors": tuple(each.model_copy(update=fitted) for each in gearbox.sensors)})
 
 

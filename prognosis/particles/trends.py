@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geartwin.prognosis.particles import priors
-from geartwin.prognosis.particles.flanks import refined
 from geartwin.prognosis.particles.loads import Running
 from geartwin.prognosis.particles.mechanism import Mechanism
 from geartwin.prognosis.particles.posterior import Course
 from geartwin.prognosis.particles.series import LEVEL
+from geartwin.prognosis.particles.variants import refined
 from geartwin.prognosis.rul import BAND, Trend
 from geartwin.simulation.aliases import Array
 
@@ -51,7 +51,9 @@ def _health_index(
     if not moving or moving[0].values.shape[1] < 2:
         return []
     values, paths = (np.concatenate([getattr(each, key) for each in moving]) for key in ("values", "paths"))
-    paths = refined(paths.swapaxes(0, 1))[np.bincount(priors.flanks_of(situation.posterior.rows)).argmax()]
+    paths = refined(paths.swapaxes(0, 1))[
+        np.bincount(priors.variants_of(situation.posterior.rows, mechanisms)).argmax()
+    ]
     epochs = situation.evidence.ages[-values.shape[1] :]
     measured = np.linalg.norm(values - values[:, :1], axis=0)
     then = np.array([np.interp(epochs, situation.course.edges, each) for each in medians])
