@@ -27,5 +27,5 @@ def plot_gar(model: GarModel, signal: Array) -> Figure:
         residual.axhline(sign * check.bound, color=RED, linestyle="--", linewidth=0.8)
     residual.set(xlabel="lag, samples", ylabel="autocorrelation")
     verdict = f"{'White' if check.white else 'Coloured'} residual (Ljung-Box p = {check.p_value:.2g})"
-    residual.set_title(f"{verdict}; {check.share_outside:.0%} of lags pass the 95 % bound", loc="left")
+    residual.set_title(f"{verdict}; {check.share_outside:.0%} of lags exceed the 95 % bound", loc="left")
     return picture
