@@ -21,7 +21,7 @@ import geartwin as gt
 from geartwin.campaigns import Run
 from geartwin.diagnosis import Diagnosis, Model, analyze
 from geartwin.prognosis import Prognoser, Rul
-from geartwin.prognosis.rul import Damage, Distribution
+from geartwin.prognosis.rul import Damage, Distribution, Trend
 from geartwin.readers.assemble import RecordingFile
 from geartwin.report.pictures import tooth_levels
 from geartwin.simulation.spec.faults import MissingTooth
@@ -114,6 +114,15 @@ def test_a_forecast_of_other_damage_gives_no_date(sound):
     assert "Crack on wheel" in page
     assert "does not cover this fault" in page
     assert not re.search(r"4,\d\d\d h", page)
+
+
+def test_a_model_without_physics_has_its_health_index_drawn(sound):
+    ages = HOUR * np.arange(12.0)
+    index = 0.05 * np.arange(12) + np.random.default_rng(0).normal(0, 0.005, 12)
+    rul = replace(forecast(), damage=(), trends=(Trend("health index", ages, index, threshold=1.0),))
+    page = told_report(sound, {"a": ([SOUND], rul)}).html()
+    assert "Degradation: stop within 110 h" in page
+    assert {"health index", "threshold", "median: 200 h"} <= set(texts_in(re.search('src="(.*?)"', page)[1]))
 
 
 def test_a_fleet_is_ranked_by_risk(sound):

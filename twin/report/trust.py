@@ -82,7 +82,7 @@ def _agreement(finding: Diagnosis, rul: Rul) -> Check:
         return Check("Agreement", False, f"The diagnosis differs from the forecast: {fault_text(finding)}.")
     low, high = finding.severity_interval or (0.0, math.inf)
     if low > worst.sizes[-1] or high < worst.sizes[0]:
-        return Check("Agreement", False, "The diagnosis and the forecast name the same damage, but differ on its size.")
+        return Check("Agreement", False, f"The diagnosis gives the same damage another size: {finding.size_text()}.")
     return Check("Agreement", True, "The diagnosis and the forecast name the same damage.")
 
 

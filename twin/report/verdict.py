@@ -111,7 +111,8 @@ def _not_followed(rul: Rul | None, risk: float) -> str:
     if not (rul and rul.remaining):
         return "No remaining life is known for it."
     alone = f"By {followed(rul) or 'its health index'} alone, it would have to stop within {time_text(rul, risk)}."
-    return "The forecast does not cover this fault." + (f" {alone}" if rul.status == "degrading" else "")
+    cover = f"The forecast {'does' if rul.damage else 'may'} not cover this fault."
+    return f"{cover} {alone}" if rul.status == "degrading" else cover
 
 
 def _seen_in(unit: Examination) -> tuple[str, ...]:
