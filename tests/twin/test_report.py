@@ -117,12 +117,18 @@ def test_a_forecast_of_other_damage_gives_no_date(sound):
 
 
 def test_a_model_without_physics_has_its_health_index_drawn(sound):
-    ages = HOUR * np.arange(12.0)
-    index = 0.05 * np.arange(12) + np.random.default_rng(0).normal(0, 0.005, 12)
+    ages, index = HOUR * np.arange(4.0), np.array([0.1, 0.2, 0.3, 0.4])
     rul = replace(forecast(), damage=(), trends=(Trend("health index", ages, index, threshold=1.0),))
     page = told_report(sound, {"a": ([SOUND], rul)}).html()
     assert "Degradation: stop within 110 h" in page
     assert {"health index", "threshold", "median: 200 h"} <= set(texts_in(re.search('src="(.*?)"', page)[1]))
+
+
+def test_without_a_diagnosis_no_fault_is_ruled_out(sound):
+    told = Told({}, {"unit-1": forecast("no_degradation", kind="wear")})
+    found = gt.Twin(ageing.scenario().gearbox, prognosers={"told": told}).report([sound]).to_json()
+    assert (found["headline"], found["state"]) == ("No degradation is seen", None)
+    assert "Only wear on wheel" in found["reasons"][0]
 
 
 def test_a_fleet_is_ranked_by_risk(sound):

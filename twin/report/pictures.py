@@ -203,7 +203,7 @@ def fleet(units: Sequence[Examination], risk: float) -> Figure:
     if (longest := axis.get_xlim()[1]) > 10 * soonest:
         first = 10.0 ** math.floor(math.log10(max(soonest, longest / 1e3)))
         ticks = [0, *(tick for tick in first * np.outer(10 ** np.arange(5), (1, 3)).ravel() if tick <= longest)]
-        axis.set_xscale("symlog", linthresh=first)
+        axis.set_xscale("symlog", linthresh=first, linscale=0.3)
         axis.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
         axis.set_xlim(0, 1.1 * longest)
     return picture

@@ -77,8 +77,11 @@ def verdict_on(unit: Examination, risk: float) -> Verdict:
     if rul and stop == 0:
         why = "The recordings say too little to rule that out. More of them, or an inspection, would."
         return Verdict("measure", "At the assumed rate of growth it may be at its limit", (why, *seen), stop)
-    if unit.diagnosis or (rul and rul.status == "no_degradation"):
+    if unit.diagnosis:
         return Verdict("run", "No fault is found", (*seen, *([MEANINGS[rul.status]] if rul else [])), stop)
+    if rul and rul.status == "no_degradation":
+        why = f"Only {followed(rul) or 'the health index'} is followed. No other fault is looked for."
+        return Verdict("run", "No degradation is seen", (why,), stop)
     untrained = "The twin is not trained, so this page shows only what was measured. Run geartwin train."
     return Verdict("none", "The state is not known", (MEANINGS[rul.status] if rul else unit.no_rul or untrained,), stop)
 
