@@ -17,7 +17,8 @@ from geartwin.simulation.spec.uncertain import Lognormal
 
 HOUR = 3600.0
 SPEED = 600 * RPM
-RECORDINGS = 20  # in a median life
+SHORT = ACQUISITION.model_copy(update={"duration": 2.0})
+RECORDINGS = 16  # in a median life
 SCATTER = 0.25
 DAMAGE = {
     "wear": (40.0, {"kind": "wear", "limit": "13 um", "coefficient": {"median": 2.44e-17, "scatter": SCATTER}}, 85),
@@ -32,11 +33,11 @@ DAMAGE = {
             "threshold": 1e6,
             "toughness": 60e6,
         },
-        10,
+        4,
     ),
 }
 """For each kind: the torque in N·m, what the twin is told, and the hours between recordings of the stated life."""
-SHIPPED = {"study": ("wear-study", {"life.record_every": 80 * HOUR}), "oh58": ("oh58", {"life.units": 10})}
+SHIPPED = {"study": ("wear-study", {"life.record_every": 100 * HOUR}), "oh58": ("oh58", {"life.units": 10})}
 
 
 @dataclass
@@ -59,15 +60,15 @@ class Life:
 
 def scenario_of(kind, gearbox=None):
     """All that a twin is told: a shipped scenario, or how a rig with this gearbox ages. The papers' models learn from
-    its ten lives.
+    its lives.
     """
     if kind in SHIPPED:
         name, changes = SHIPPED[kind]
         return read_scenario(scenarios.path(name)).with_values(changes)
     torque, growth, hours = DAMAGE[kind]
-    life = {"damage": [{"gear": "wheel", **growth}], "horizon": 1e5 * HOUR, "units": 10, "record_every": hours * HOUR}
+    life = {"damage": [{"gear": "wheel", **growth}], "horizon": 1e5 * HOUR, "units": 6, "record_every": hours * HOUR}
     operation = {"speed": SPEED, "torque": torque}
-    return Scenario.model_validate({"gearbox": gearbox, "operation": operation, "recording": ACQUISITION, "life": life})
+    return Scenario.model_validate({"gearbox": gearbox, "operation": operation, "recording": SHORT, "life": life})
 
 
 def scenario_lives(scenario, count, seed):
@@ -94,7 +95,7 @@ class Refitted(Rig):
 def healthy_recordings(rig):
     """Five speeds at each of the two torques."""
     conditions = [(rpm * RPM, torque) for rpm in (400, 500, 600, 700, 800) for torque, *_ in DAMAGE.values()]
-    return [rig.record(*each, (), seed, name=f"healthy {seed}") for seed, each in enumerate(conditions)]
+    return [rig.record(*each, (), seed, SHORT, name=f"healthy {seed}") for seed, each in enumerate(conditions)]
 
 
 def rig_lives(rig, kind, count, change=False, first=0):
@@ -109,21 +110,19 @@ def rig_lives(rig, kind, count, change=False, first=0):
         return age_unit(gearbox, life, duty, None, simulator_of(gearbox).mesh_forces)
 
     steady = (Block(duration=life.horizon, speed=SPEED, torque=torque),)
-    every = history(rig.gearbox, life, steady).life / RECORDINGS
+    median, usual = history(rig.gearbox, life, steady).life, getattr(growth, growth.rate_key)
     for number in range(first, first + count):
         key = [rig.seed, list(DAMAGE).index(kind), int(change), number]
         rng = np.random.default_rng(key)
         unit = Refitted(rig.seed, rig.design, int(rng.integers(2**31)))
-        rate = Lognormal(getattr(growth, growth.rate_key), SCATTER).quantile(rng.random())
+        rate = Lognormal(usual, SCATTER).quantile(rng.random())
         own, blocks = life.with_values({f"damage[0].{growth.rate_key}": rate}), ()
-        aged = history(unit.gearbox, own, steady)
         if change:
             other = steady[0].model_copy(update={"torque": torque * (1.3 if number % 2 else 0.7)})
-            blocks = steady[0].model_copy(update={"duration": aged.life / 2}), other
-            aged = history(unit.gearbox, own, blocks)
-        recordings = []
-        for age in np.arange(0, aged.life, every):
+            blocks = steady[0].model_copy(update={"duration": median * usual / rate / 2}), other
+        aged, recordings = history(unit.gearbox, own, blocks or steady), []
+        for age in np.arange(0, aged.life, median / RECORDINGS):
             stated = blocks[int(age >= blocks[0].duration)].torque if change else torque
             known = {"age": float(age), "unit_id": f"unit-{number}"}
-            recordings.append(unit.record(SPEED, stated, aged.faults_at(age), int(rng.integers(2**31)), **known))
+            recordings.append(unit.record(SPEED, stated, aged.faults_at(age), int(rng.integers(2**31)), SHORT, **known))
         yield Life(recordings, aged.life, rig.seed, blocks)

@@ -15,8 +15,10 @@ import prognosis_lives as simulated
 from mismatched import Rig, drawing
 
 from geartwin import Twin
-from geartwin.prognosis import metrics
+from geartwin.prognosis import Lives, metrics
 from geartwin.prognosis.comparison import FLEET, fleet_estimate
+from geartwin.prognosis.registry import prognoser_type
+from geartwin.simulation.campaign import scenario_recordings
 from geartwin.terminal import print_table
 
 PAPERS = ("wiener", "paris")
@@ -57,9 +59,16 @@ class Bench:
     def trained(self, kind, rig, model):
         twin = None if rig is None else self.get("calibrated", rig)
         scenario = simulated.scenario_of(kind, twin and twin.gearbox)
+        if model in PAPERS:
+            return prognoser_type(model).train(self.get("training_lives", kind, rig))
         twin = twin or Twin(scenario.gearbox)
-        twin.train(scenario, methods=[], models=[model], workers=1)
-        return twin.prognoser(model)
+        twin.train(scenario, methods=[], workers=1)
+        return twin.prognoser()
+
+    def training_lives(self, kind, rig):
+        scenario = simulated.scenario_of(kind, None if rig is None else self.get("calibrated", rig).gearbox)
+        campaign = scenario_recordings(scenario, workers=1)
+        return Lives(scenario.gearbox, list(campaign), campaign.truths(), workers=1)
 
     def test_lives(self, kind, rig, change, count, seed):
         if rig is None:

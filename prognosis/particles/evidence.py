@@ -7,11 +7,12 @@ one that does not gives a wide one.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from geartwin.prognosis.particles.epochs import Summary
-from geartwin.prognosis.particles.kernels import weigh
+from geartwin.prognosis.particles.kernels import project
 from geartwin.prognosis.particles.likeness import Likeness
 from geartwin.prognosis.particles.series import CHANGE, LINE, Series, run_series
 from geartwin.prognosis.particles.signatures import Signatures
@@ -26,8 +27,24 @@ OFFSET = np.array([0.0, 0.15, 0.1, 0.3, 0.8])
 STRAYING = np.array([0.01, 0.12, 0.08, 0.2, 0.5])
 _GAIN_PER_SPEED, _MOST_GAIN = 8.0, 0.9  # away from the simulated speeds
 _POOLED = 0.25  # of a line's own gain, in a series that pools many
+_TAILS = 3.0  # degrees of freedom of the scale of each series's errors: one that fits badly soon stops counting
 _PINNED = 0.9
 _TINY = 1e-60
+
+
+class _Block(NamedTuple):
+    """Some series: the first three are `project`'s. For each class of teeth, `totals` are their sums of squares
+    and `volumes` the logarithms of their normalising constants. `spreads` are of the gain, for each class of path.
+    """
+
+    paths: Array
+    filters: Array
+    whitened: Array
+    totals: Array
+    volumes: Array
+    spreads: Array
+    shares: Array
+    freedoms: Array
 
 
 class Evidence:
@@ -35,33 +52,55 @@ class Evidence:
 
     def __init__(self, summary: Summary, signatures: Signatures, likeness: Likeness) -> None:
         self.ages = np.array([epoch.age for run in summary.runs for epoch in run.epochs])
-        longest, start, blocks = max(len(run.epochs) for run in summary.runs), 0, []
+        self._common, start = _COMMON_GAIN[signatures.calibrated], 0
+        self._blocks: list[tuple[slice, _Block]] = []
         for run in summary.runs:
             twin, distance = signatures.at(run.speed, run.torque)
             self.latest = list(run_series(run, summary.families, twin, summary.scatter))
             sensors = np.isfinite(np.hstack(run.epochs[0].lines)).any(axis=1).sum()
-            blocks += [_block(each, likeness, distance, start, longest, sensors) for each in self.latest]
+            if blocks := [_block(each, likeness, distance, sensors) for each in self.latest]:
+                self._blocks.append((slice(start, start + len(run.epochs)), _joined(blocks)))
             start += len(run.epochs)
-        self._arrays, self._common = None, _COMMON_GAIN[signatures.calibrated]
-        if blocks:
-            *arrays, volumes = zip(*blocks, strict=True)
-            self._volumes = sum(volumes)
-            axes = (0, 1, 1, 1, 1, 0, 0)
-            self._arrays = [np.ascontiguousarray(np.concatenate(*each)) for each in zip(arrays, axes, strict=True)]
 
     def __call__(self, places: Array, variants: Array, teeth: Array, gains: Array) -> Array:
         """Log likelihoods, particles × classes of path, from places among the nodes (particles × mechanisms × epochs),
         variants of the gearbox, classes of teeth, and common gains in standard deviations.
         """
-        if self._arrays is None:
-            return np.zeros((len(places), len(OWN_GAIN)))
-        return weigh(places, variants, teeth, np.outer(gains, self._common), *self._arrays) + self._volumes[teeth, None]
+        result, factors = (
+            np.zeros((len(OWN_GAIN), len(places))),
+            np.exp(np.clip(np.outer(self._common, gains), -15, 15)),
+        )
+        for epochs, block in self._blocks:
+            lengths, matches = project(np.ascontiguousarray(places[..., epochs]), variants, teeth, *block[:3])
+            left = _TAILS + np.maximum(block.totals[teeth].T - matches**2, 0)
+            freedoms = _TAILS + block.freedoms
+            scale = np.sqrt((freedoms[:, None] - 1) / left)
+            costs = _gain_costs(lengths * scale * factors[:, None], matches * scale, block.spreads[..., None])
+            misfits = np.log(np.maximum(1 + costs / (freedoms[:, None] - 1).astype(np.float32), 1e-3))
+            weights = block.shares * freedoms
+            result += (block.volumes @ block.shares)[teeth] - weights @ np.log(left) - weights @ misfits
+        return result.T
 
 
-def _block(
-    series: Series, likeness: Likeness, distance: float, start: int, longest: int, sensors: int
-) -> tuple[Array, ...]:
-    """The kernel's arguments for some series, and the logarithm of their normalising constant."""
+def _gain_costs(expected: Array, found: Array, spreads: Array) -> Array:
+    """Minus the log likelihood that is lost to the complex gain, for lengths in units of the noise.
+
+    The gain is integrated out. Its phase is uniform, which gives a Bessel function. Its magnitude is lognormal, which
+    Laplace's method handles: a normal stands in that has the same density at the best gain.
+    """
+    expected, found = (np.clip(each, 1e-8, 1e8).astype(np.float32) for each in (expected, found))
+    ratios = np.clip(found / expected, 0.02, 3000.0)
+    chords = (ratios - 1) / (np.log(ratios) + 1e-20) + (ratios == 1)
+    shrunk = (expected - found) / (1 + 2 * np.square(spreads * chords * expected))
+    lengths = found + shrunk
+    twice = 2 * lengths * found
+    root = np.sqrt(np.square(twice) + 2.25)
+    widths = (0.25 + root / 2) * (1 + 2 * np.square(lengths * spreads))
+    return np.asarray(shrunk * (expected - found) + 1.5 - 2.25 / (root + twice) + 0.5 * np.log(widths))
+
+
+def _block(series: Series, likeness: Likeness, distance: float, sensors: int) -> _Block:
+    """With the series along the last axis, and still complex."""
     kind, values, (count, epochs) = series.kind, series.values, series.values.shape
     paths = refined(series.paths.swapaxes(0, 1)).astype(complex)
     paths[:, :, 1:] -= paths[:, :, 1:, :1]
@@ -81,15 +120,25 @@ def _block(
     freedom = 1.0 if kind == LINE else 0.5  # a real value is half a complex one
     inverse = np.linalg.inv(np.linalg.cholesky(covariance))
     volume = 2 * freedom * np.log(np.einsum("...ii->...i", inverse)).sum(axis=2)
-    filters = np.zeros((len(OFFSET), count, longest, longest))
-    filters[..., :epochs, :epochs] = math.sqrt(freedom) * inverse
-    whitened = (filters[..., :epochs] @ values[..., None].astype(complex))[..., 0]
+    filters = math.sqrt(freedom) * inverse
+    whitened = (filters @ values[..., None].astype(complex))[..., 0]
 
     # Every sensor hears the same teeth, so together they count as one.
-    sensors, own = (sensors, OWN_GAIN) if kind == LINE else (1, _POOLED * OWN_GAIN)
-    weights = np.tile((1 / sensors, freedom * epochs), (count, 1))
-    spread = np.sqrt(
-        own**2 + likeness.gain[kind] ** 2 + (own[1] / OWN_GAIN[1] * min(_GAIN_PER_SPEED * distance, _MOST_GAIN)) ** 2
+    share, own = (1 / sensors, 1.0) if kind == LINE else (1.0, _POOLED)
+    apart = min(_GAIN_PER_SPEED * distance, _MOST_GAIN)
+    spreads = np.sqrt(own**2 * (OWN_GAIN**2 + apart**2) + likeness.gain[kind] ** 2).astype(np.float32)
+    return _Block(
+        np.moveaxis(paths, 1, -1),
+        np.moveaxis(filters, 1, -1),
+        np.moveaxis(whitened, 1, -1),
+        np.square(np.abs(whitened)).sum(axis=2),
+        volume,
+        *(np.repeat(np.asarray(each)[..., None], count, axis=-1) for each in (spreads, share, freedom * epochs)),
     )
-    spans, totals = np.tile((start, start + epochs), (count, 1)), np.square(np.abs(whitened)).sum(axis=2)
-    return spans, paths, whitened, filters, totals, np.tile(spread, (count, 1)), weights, volume.sum(axis=1) / sensors
+
+
+def _joined(blocks: list[_Block]) -> _Block:
+    """As one, with real and imaginary parts side by side."""
+    paths, filters, whitened, *rest = (np.concatenate(each, axis=-1) for each in zip(*blocks, strict=True))
+    pairs = (paths.real, paths.imag), (filters, filters), (whitened.real, whitened.imag)
+    return _Block._make([*(np.ascontiguousarray(np.concatenate(each, axis=-1)) for each in pairs), *rest])

@@ -17,6 +17,7 @@ _MESH_HARMONICS = 8
 _SHAFT_ORDERS = 2  # of imbalance and misalignment, not of teeth
 _BANDS = 6
 _LEAST_LINES = 12  # in a band
+_SURROUNDINGS = 0.2  # of the lowest line's order
 _MOST_POSITIONS = 1 << 15
 
 
@@ -55,6 +56,18 @@ class Family:
         )
         # The fit gives phases at the middle, half of 1 / step turns in.
         return lines * np.exp(-1j * math.pi * float(self.order) / fit.step * self.harmonics), noise.astype(float)
+
+    def surroundings(self, gearbox: Gearbox, fit: comb_fit.Fit) -> Array:
+        """The level of all gears' sidebands about each of its lines: a geometric mean, channels × harmonics."""
+        orders, logs = [], []
+        for family, lines in zip(comb_fit.families(gearbox), fit.lines, strict=True):
+            own = np.flatnonzero(family.own[: lines.shape[1]])
+            orders.append(own * family.order)
+            logs.append(np.log(np.abs(lines[:, own]) + np.finfo(np.float32).tiny))
+        ours = self.harmonics * float(self.order)
+        apart = np.subtract.outer(np.concatenate(orders), ours) / (_SURROUNDINGS * ours[0])
+        weights = np.exp(-0.5 * np.minimum(apart**2, 200))
+        return np.asarray(np.exp(np.hstack(logs) @ weights / weights.sum(axis=0)))
 
     def positions(self, gearbox: Gearbox, tacho: Tacho | None) -> int:
         """At how many angles of its turn a recording can start: 1 if the tacho fixes it, 0 if any is possible."""

@@ -7,9 +7,6 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.compiled import kernel
 
-TAILS = 3.0
-"""Degrees of freedom of the scale of each series's errors: a series that fits badly soon stops counting."""
-
 
 @kernel
 def grow(
@@ -59,67 +56,40 @@ def grow(
 
 
 @kernel
-def weigh(
-    places: Array,
-    variants: Array,
-    classes: Array,
-    log_gains: Array,
-    spans: Array,
-    paths: Array,
-    whitened: Array,
-    filters: Array,
-    totals: Array,
-    spreads: Array,
-    weights: Array,
-) -> Array:
-    """Log likelihoods, particles × classes of transmission path, of series c = h s + errors.
+def project(
+    places: Array, variants: Array, classes: Array, paths: Array, filters: Array, whitened: Array
+) -> tuple[Array, Array]:
+    """The length of each particle's whitened signature, and that of the measured values along it: series × particles.
 
-    s is the twin's signature, read from `paths` (variants × series × mechanisms × nodes) at `places` (particles ×
-    mechanisms × epochs). A series covers the epochs in `spans`. For each of the `classes` of teeth, `filters` holds the
-    triangular matrix that whitens s as it did c, `totals` the sum of squares of c, and `weights` its share and its
-    degrees of freedom. The complex gain h is integrated out: its phase is uniform, which gives a Bessel function, and
-    its magnitude is lognormal about `log_gains` with `spreads`, which Laplace's method handles.
+    The signature is read from `paths` (variants × mechanisms × nodes × parts) at `places` (particles × mechanisms ×
+    epochs). For each of the `classes` of teeth, `filters` (epochs × epochs × parts) holds the triangular matrix that
+    whitens it, as it did the values in `whitened` (epochs × parts). The real parts come before the imaginary ones.
     """
-    result = np.zeros(log_gains.shape)
-    gains, last = np.exp(log_gains), paths.shape[3] - 2
-    real, imaginary = np.empty(filters.shape[2]), np.empty(filters.shape[2])
+    epochs, parts, last = whitened.shape[1], whitened.shape[2], paths.shape[2] - 2
+    count = parts // 2
+    lengths, matches = np.empty((count, len(places))), np.empty((count, len(places)))
+    signature, white, sums = np.empty((epochs, parts)), np.empty(parts), np.empty((3, count))
     for particle in range(len(places)):
         teeth, variant = classes[particle], variants[particle]
-        for series in range(len(spans)):
-            power, product = 1e-200, 0j
-            for step in range(spans[series, 1] - spans[series, 0]):
-                signature = 0j
-                for mechanism in range(paths.shape[2]):
-                    place = places[particle, mechanism, spans[series, 0] + step]
-                    node = min(int(place), last)
-                    low = paths[variant, series, mechanism, node]
-                    signature += low + (place - node) * (paths[variant, series, mechanism, node + 1] - low)
-                real[step], imaginary[step] = signature.real, signature.imag
-                along = across = 0.0
-                for earlier in range(step + 1):
-                    along += filters[teeth, series, step, earlier] * real[earlier]
-                    across += filters[teeth, series, step, earlier] * imaginary[earlier]
-                power += along**2 + across**2
-                product += complex(along, -across) * whitened[teeth, series, step]
-            match, total, freedom = (
-                math.sqrt(product.real**2 + product.imag**2),
-                totals[teeth, series],
-                TAILS + weights[series, 1],
-            )
-            scale = (TAILS + max(total - match**2 / power, 0.0)) / (freedom - 1)
-            power, match = power / scale, match / scale
-            best = math.log(match / power + 1e-200)
-            for path in range(gains.shape[1]):
-                # A normal of this width has the lognormal's density at the best gain.
-                away = min(max(best - log_gains[particle, path], -4.0), 8.0) + 1e-6
-                ratio = min(max(match / power / gains[particle, path], math.exp(-4.0)), math.exp(8.0))
-                chord = (ratio - 1) / away if abs(away) > 1e-3 else 1.0
-                variance = (spreads[series, path] * chord * gains[particle, path]) ** 2
-                gain = (gains[particle, path] + 2 * match * variance) / (1 + 2 * power * variance)
-                root = math.sqrt((2 * gain * match) ** 2 + 2.25)
-                fit = root - 1.5 - power * gain**2 - (gain - gains[particle, path]) ** 2 / (2 * variance)
-                fit -= 0.5 * math.log((0.25 + root / 2) * (1 + 2 * power * (gain * spreads[series, path]) ** 2))
-                result[particle, path] -= (
-                    weights[series, 0] * freedom * math.log(1 + max(total - scale * fit, 0.0) / TAILS)
-                )
-    return result
+        signature[:], sums[:] = 0.0, 0.0
+        for step in range(epochs):
+            for mechanism in range(paths.shape[1]):
+                node = min(int(places[particle, mechanism, step]), last)
+                share = places[particle, mechanism, step] - node
+                for part in range(parts):
+                    low = paths[variant, mechanism, node, part]
+                    signature[step, part] += low + share * (paths[variant, mechanism, node + 1, part] - low)
+            white[:] = 0.0
+            for earlier in range(step + 1):
+                for part in range(parts):
+                    white[part] += filters[teeth, step, earlier, part] * signature[earlier, part]
+            for series in range(count):
+                real, imaginary = white[series], white[count + series]
+                along, across = whitened[teeth, step, series], whitened[teeth, step, count + series]
+                sums[0, series] += real**2 + imaginary**2
+                sums[1, series] += real * along + imaginary * across
+                sums[2, series] += real * across - imaginary * along
+        for series in range(count):
+            lengths[series, particle] = math.sqrt(sums[0, series]) + 1e-100
+            matches[series, particle] = math.hypot(sums[1, series], sums[2, series]) / lengths[series, particle]
+    return lengths, matches

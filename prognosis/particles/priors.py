@@ -67,6 +67,8 @@ class Prior:
         self._used = np.array([each is not None for each in columns])
         # Exact or not × columns × components.
         self._shares, self._widths = np.array([each for each in columns if each]).transpose(2, 1, 0, 3)
+        parts = -0.5 / self._widths**2, self._shares / self._widths
+        self._curvatures, self._heights = (np.moveaxis(each, 2, 0)[..., None].astype(np.float32) for each in parts)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Rows of the columns that matter."""
@@ -77,9 +79,8 @@ class Prior:
 
     def densities(self, points: Array) -> Array:
         """Logarithms of the joint density of each row and each class of path."""
-        exponents = np.maximum(-0.5 * np.square(points / self._widths.transpose(0, 2, 1)[:, :, None]), -200)
-        heights = (self._shares / self._widths).transpose(0, 2, 1)[:, :, None]
-        exact, inexact = np.log((heights * np.exp(exponents)).sum(axis=1)).sum(axis=2)
+        terms = np.exp(np.maximum(self._curvatures * np.square(points.T.astype(np.float32, order="C")), -70))
+        exact, inexact = np.log((self._heights * terms).sum(axis=0)).sum(axis=1)
         return np.asarray(_PATH_SHARES[teeth_classes(points)] + np.column_stack([exact, *[inexact] * 3]))
 
     def full(self, points: Array) -> Array:

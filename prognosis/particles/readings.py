@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from geartwin.diagnosis.comb_fit import fit_comb
+from geartwin.diagnosis.comb_fit import Fit, fit_comb
 from geartwin.diagnosis.feature_values import Feature, feature_layout
 from geartwin.diagnosis.features import Observation, observation_of
 from geartwin.identification.tracking import track_blocks
@@ -74,9 +74,12 @@ class Probe:
         events = recording.maintenance, recording.replaced, recording.inspection
         return Reading(name, age, recording.unit_id, speed, torque, load, signal, problem, *events)
 
-    def lines(self, recording: Recording) -> tuple[Array, ...]:
-        """For each family, a simulated recording's channels × harmonics."""
-        fit = fit_comb(next(track_blocks(recording, self.gearbox, block_samples=_MOST_SAMPLES)), self.gearbox)
+    def fit(self, recording: Recording) -> Fit:
+        """Of a simulated recording."""
+        return fit_comb(next(track_blocks(recording, self.gearbox, block_samples=_MOST_SAMPLES)), self.gearbox)
+
+    def lines(self, fit: Fit) -> tuple[Array, ...]:
+        """For each family, channels × harmonics."""
         return tuple(family.pick(self.gearbox, fit)[0] for family in self.families)
 
     def _measure(self, recording: Recording) -> tuple[float, Signal]:

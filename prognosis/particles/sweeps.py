@@ -7,11 +7,12 @@ at one speed, and are taken to reach the sensors as strongly as it does at the o
 import math
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
+from geartwin.diagnosis.comb_fit import Fit
 from geartwin.prognosis.particles.design import Design
 from geartwin.prognosis.particles.families import Family
 from geartwin.prognosis.particles.likeness import Likeness
@@ -45,13 +46,20 @@ class _Job(NamedTuple):
     flexes: bool
 
 
-class _Result(NamedTuple):
-    """For each family: `own` values as speeds × mechanisms × nodes × channels × values, and the `flexed` variant's at
-    one speed. `times` are mechanisms × intervals of log time.
+class _Heard(NamedTuple):
+    """One family's `values`, speeds × mechanisms × nodes × channels × values, and the `level` of the healthy sidebands
+    about each, which calibration has matched to the machine's.
     """
 
-    own: list[Array]
-    flexed: list[Array]
+    values: Array
+    level: Array
+
+
+class _Result(NamedTuple):
+    """For each family, as heard in the `own` gearbox and in the `flexed` one; mechanisms × intervals of log time."""
+
+    own: list[_Heard]
+    flexed: list[_Heard]
     times: Array
 
 
@@ -81,16 +89,14 @@ def sweep(
 
     tables, units = [], []
     for index, family in enumerate(probe.families):
-        first = drawn[usual].own[index][design.speeds_at(usual).index(speed)]
-        units.append(np.stack([first, *(each.own[index][0] for each in siblings)]))
+        first = drawn[usual].own[index].values[design.speeds_at(usual).index(speed)]
+        units.append(np.stack([first, *(each.own[index].values[0] for each in siblings)]))
         rows = []
         for torque in torques:
             main = min(mains, key=lambda each: abs(math.log(each / torque)))
-            own, flexed, base = drawn[torque].own[index], drawn[torque].flexed[index], drawn[main].flexed[index]
-            grid = np.concatenate([flexed, *(_moved(family, flexed, base[0], e.flexed[index][0]) for e in mains[main])])
-            grid = np.nan_to_num(grid * _loudness(family, own, flexed)[:, None]) + 0 * own[:, None]
-            typical = partial(_moved, family, base=first, other=units[-1].mean(axis=0))
-            rows.append(np.concatenate([typical(own)[:, None], typical(grid) if family.bands else grid], axis=1))
+            base, *grid = (each.flexed[index].values[0] for each in (drawn[main], *mains[main]))
+            own, flexed = drawn[torque].own[index], drawn[torque].flexed[index]
+            rows.append(_all_variants(family, own, flexed, [(base, each) for each in grid], units[-1]))
         tables.append(np.concatenate(rows).astype(np.float32 if family.bands else np.complex64))
     conditions = np.array([(speed, torque) for torque in torques for speed in design.speeds_at(torque)])
     order = np.lexsort(conditions.T[::-1])
@@ -102,15 +108,16 @@ def sweep(
     return signatures, Likeness.among(probe.families, [each[:, :, :LIMIT] for each in units]), shifts
 
 
-def _loudness(family: Family, own: Array, flexed: Array) -> Array:
-    """What gives the flexible variant the twin's path: the healthy sidebands, which calibration has matched, or for a
-    mesh line the size of its change.
+def _all_variants(family: Family, own: _Heard, flexed: _Heard, corrections: list[Any], units: Array) -> Array:
+    """Speeds × variants × …, at one torque. A correction is a pair of values, without it and with it.
+
+    The twin's own tooth errors give way to the mean of the `units`, of which it is the first.
     """
-    if family.bands:
-        ours, theirs = (np.tile(each[:, :1, :1, :, len(family.bands) :], 2) for each in (own, flexed))
-    else:
-        ours, theirs = (np.sqrt(np.square(np.abs(e - e[:, :, :1])).sum((1, 2), keepdims=True)) for e in (own, flexed))
-    return np.asarray(ours / (theirs + np.finfo(np.float32).tiny))
+    grid = np.concatenate([flexed.values, *(_moved(family, flexed.values, *each) for each in corrections)])
+    grid = np.nan_to_num(grid * (own.level / (flexed.level + np.finfo(np.float32).tiny))[:, None])
+    typical = partial(_moved, family, base=units[0], other=units.mean(axis=0))
+    every = np.concatenate([typical(own.values)[:, None], typical(grid) if family.bands else grid], axis=1)
+    return np.where(np.isnan(own.values[:, None]), np.nan, every)
 
 
 def _moved(family: Family, values: Array, base: Array, other: Array) -> Array:
@@ -132,24 +139,31 @@ def _simulate(
     courses = [faults_along(job.gearbox, *each, design.usual[0], job.torque) for each in damage]
     nodes = [_ALL if growth.kind == "wear" and job.speeds else _SOME for growth, _ in damage]
 
-    def heard(gearbox: Gearbox, usual: Gearbox, speeds: Sequence[float]) -> list[Array]:
+    def heard(gearbox: Gearbox, usual: Gearbox, speeds: Sequence[float]) -> list[_Heard]:
         """All recordings start at one angle, take the `usual` gearbox's step and have no noise, so they subtract."""
         steps = [simulator_of(usual).step(each, job.torque, worst, sample_rate, (each,)).per_sample for each in speeds]
 
         @cache
-        def lines(faults: Health) -> list[Array]:
+        def fits(faults: Health) -> list[Fit]:
             found = []
             for speed, count in zip(speeds, steps, strict=True):
                 taken = Acquisition(sample_rate=sample_rate, duration=2 * math.pi * turns / speed, snr=None, wander=0.0)
-                found.append(probe.lines(simulator_of(gearbox).record(speed, job.torque, faults, taken, seed, count)))
-            return [np.stack(each) for each in zip(*found, strict=True)]
+                found.append(probe.fit(simulator_of(gearbox).record(speed, job.torque, faults, taken, seed, count)))
+            return found
 
-        paths = []
-        for (states, _), known in zip(courses, nodes, strict=True):
-            by_family = zip(*(lines(states[node]) for node in known), strict=True)
-            pairs = zip(probe.families, by_family, strict=True)
-            paths.append([_at_all_nodes(known, signature(family, np.stack(each))) for family, each in pairs])
-        return [np.moveaxis(np.stack(each), 2, 0) for each in zip(*paths, strict=True)]
+        def of(family: Family) -> _Heard:
+            paths = []
+            for (states, _), known in zip(courses, nodes, strict=True):
+                lines = np.array([[family.pick(gearbox, fit)[0] for fit in fits(states[node])] for node in known])
+                paths.append(_at_all_nodes(known, signature(family, lines)))
+            values = np.moveaxis(np.stack(paths), 2, 0)
+            if family.bands:
+                return _Heard(values, np.tile(values[:, :1, :1, :, len(family.bands) :], 2))
+            if gearbox.stage_of(family.gear).accuracy_grade is None:  # perfect teeth have no sidebands
+                return _Heard(values, np.abs(values - values[:, :, :1]).max(axis=(1, 2), keepdims=True))
+            return _Heard(values, np.array([family.surroundings(gearbox, fit) for fit in fits(())])[:, None, None])
+
+        return [of(family) for family in probe.families]
 
     own = heard(job.gearbox, probe.gearbox, job.speeds) if job.speeds else []
     variant, usual = (flexible(each, sample_rate) for each in (job.gearbox, probe.gearbox))

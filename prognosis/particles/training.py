@@ -95,7 +95,7 @@ def _probe(scenario: Scenario, design: Design, seed: int) -> Probe:
     probe, simulator = Probe(gearbox, tuple(families)), simulator_of(gearbox)
     acquisition = scenario.recording.model_copy(update={"remounting": 0.0})
     recordings = [simulator.record(*design.usual, (), acquisition, seed + each) for each in range(_REPEATS)]
-    repeats = zip(*(probe.lines(each) for each in recordings), strict=True)
+    repeats = zip(*(probe.lines(probe.fit(each)) for each in recordings), strict=True)
     return Probe(_physical(gearbox), tuple(_steady(*each) for each in zip(families, map(np.abs, repeats), strict=True)))
 
 
