@@ -42,7 +42,7 @@ def cells(row):
     return (
         check,
         source,
-        share(error).replace("-", "−", error < 0),
+        "−" * bool(error < 0) + share(abs(error)),
         share(limit),
         "ok" if holds(row) else "**missed**",
         note,

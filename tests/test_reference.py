@@ -4,8 +4,10 @@ import json
 import re
 
 import make_reference
+import numpy as np
 import pytest
 import random_scenarios
+import verification
 from jsonschema import Draft7Validator
 
 from geartwin import scenarios
@@ -62,3 +64,12 @@ def test_the_simulation_pages_files_are_valid(run, tmp_path):
     for name, text in zip(("reducer.yaml", "scenario.yaml"), blocks, strict=True):
         (tmp_path / name).write_text(text, encoding="utf-8")
     assert run("show", tmp_path / "scenario.yaml", "--json")["scenario"]["grid_recordings"] == 2 * 4
+
+
+def test_the_verification_page_leads_with_what_is_missed():
+    errors = {"near": -0.004, "far": -0.02, "broken": np.nan}
+    rows = [(name, "a | b", np.float64(error), 0.01, "") for name, error in errors.items()]
+    opening, section = verification.page({"Teeth": rows}).split("## Teeth")
+    assert "1 of 3 checks" in opening
+    assert re.findall(r"^\| (\w+) .*missed", opening, re.MULTILINE) == ["far", "broken"]
+    assert r"| near | a \| b | −0.4 % | 1 % | ok |" in section
