@@ -31,6 +31,8 @@ SCENARIOS = {
     "recording: {{duration: {seconds} s, repeats: {third}}}",
     "faults": "operation: {{speed: [900 rpm, 1200 rpm, 1500 rpm], torque: 90 N*m}}\n"
     "recording: {{duration: {seconds} s, repeats: {sixth}}}\nfaults: [healthy, {{kind: crack, gear: c, depth: 2 mm}}]",
+    "cracked": "operation: {{speed: 1200 rpm, torque: 90 N*m}}\nrecording: {{duration: {seconds} s}}\n"
+    "faults: [{{kind: crack, gear: c, depth: 2 mm}}]",
     "life": "operation: {{speed: 1200 rpm, torque: 90 N*m}}\nrecording: {{duration: {seconds} s}}\n"
     "life: {{record_every: {every} h, horizon: 599 h, damage: [{{kind: wear, gear: c, limit: 40 um, "
     "coefficient: {{median: 2e-17 m^2/N, scatter: 30 %}}}}]}}",
@@ -42,11 +44,13 @@ LINES = [
     "simulate healthy.yaml -o healthy.h5",
     "simulate faults.yaml -o faults.h5",
     "simulate life.yaml -o life.h5",
+    "simulate cracked.yaml -o cracked.h5",
     "export faults.h5 -o {new} --format wav",
     "analyze hoist.yaml faults.h5",
     "calibrate hoist.yaml healthy.h5 -o hoist.twin",
     "train hoist.twin life.yaml",
     "diagnose hoist.twin faults.h5",
+    "size hoist.twin cracked.h5 --kind crack --gear c",
     "rul hoist.twin life.h5",
     "report hoist.twin life.h5 -o report.html",
     "evaluate faults.h5 -m order-spectrum --split speed",
@@ -60,9 +64,10 @@ METHODS = {
     "train": lambda twin: twin.train("life.yaml"),
     "diagnose": lambda twin: twin.diagnose(gt.read_recordings("faults.h5")[-1]),
     "diagnose_series": lambda twin: twin.diagnose_series(gt.read_recordings("life.h5")),
+    "fault_size": lambda twin: twin.fault_size(gt.read_recordings("cracked.h5")[0], "crack", "c"),
     "rul": lambda twin: twin.rul(gt.read_recordings("life.h5")),
     "fleet_rul": lambda twin: twin.fleet_rul(gt.read_recordings("life.h5")),
-    "report": lambda twin: twin.report(gt.read_recordings("life.h5"), "report.html"),
+    "report": lambda twin: twin.report(gt.read_recordings("life.h5")).save("report.html"),
 }
 
 

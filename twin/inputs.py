@@ -28,6 +28,18 @@ _OUTPUTS = {"-o", "--output", "--plot", "--table", "--csv"}
 _TACHO_KEYS = {"tacho": "column", "tacho_unit": "unit", "tacho_shaft": "shaft", "pulses_per_rev": "pulses_per_rev"}
 
 
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options that say how plain files are read. The command gets none: `further_recordings` applies them."""
+
+    @wraps(command)
+    def without_them(**arguments: Any) -> Any:
+        return command(**{name: value for name, value in arguments.items() if name not in map(_name, _OPTIONS)})
+
+    for flag, (metavar, text) in reversed(_OPTIONS.items()):
+        click.option(flag, metavar=metavar, help=text, multiple=flag == "--channel")(without_them)
+    return without_them
+
+
 def recordings_argument(command: Callable[..., Any], required: bool = True) -> Callable[..., Any]:
     """Adds MANIFEST and the reading options. The command gets `recordings`, a sequence that reads on demand.
 
@@ -36,30 +48,39 @@ def recordings_argument(command: Callable[..., Any], required: bool = True) -> C
 
     @wraps(command)
     def with_recordings(manifest: tuple[Path, ...], **arguments: Any) -> Any:
-        given = {name: value for name in map(_name, _OPTIONS) if (value := arguments.pop(name))}
-        if not manifest:
-            return command(recordings=None, **arguments)
-        from geartwin.recordings import check_not_input, read_recordings
+        return command(recordings=_read(manifest, _reading_keys()) if manifest else None, **arguments)
 
-        recordings = read_recordings(manifest, **_manifest_keys(given))
-        for option in click.get_current_context().command.params:
-            if not _OUTPUTS.isdisjoint(option.opts) and (output := arguments.get(str(option.name))):
-                check_not_input(output, recordings, *manifest)
-        return command(recordings=recordings, **arguments)
-
-    for flag, (metavar, text) in reversed(_OPTIONS.items()):
-        click.option(flag, metavar=metavar, help=text, multiple=flag == "--channel")(with_recordings)
-    return click.argument("manifest", nargs=-1, required=required, type=click.Path(path_type=Path))(with_recordings)
+    argument = click.argument("manifest", nargs=-1, required=required, type=click.Path(path_type=Path))
+    return argument(reading_options(with_recordings))
 
 
 optional_recordings_argument = partial(recordings_argument, required=False)
 """The same, but `recordings` is None if no MANIFEST is given."""
 
 
-def reading_keys() -> dict[str, Any]:
-    """The reading options of the running command, as manifest keys, for other recordings that it takes."""
+def further_recordings(*paths: Path) -> Any:
+    """Those that an option names. The reading options hold for them too, but YAML and data sets describe themselves."""
+    from geartwin.descriptions import YAML_SUFFIXES
+    from geartwin.store.container import stored_kind
+
+    described = all(path.suffix.lower() in YAML_SUFFIXES or stored_kind(path) for path in paths)
+    return _read(paths, {} if described else _reading_keys())
+
+
+def _reading_keys() -> dict[str, Any]:
+    """The reading options of the running command, as manifest keys."""
     given = click.get_current_context().params
     return _manifest_keys({name: given[name] for name in map(_name, _OPTIONS) if given[name]})
+
+
+def _read(paths: tuple[Path, ...], keys: dict[str, Any]) -> Any:
+    from geartwin.recordings import check_not_input, read_recordings
+
+    recordings, context = read_recordings(paths, **keys), click.get_current_context()
+    for option in context.command.params:
+        if not _OUTPUTS.isdisjoint(option.opts) and (output := context.params.get(str(option.name))):
+            check_not_input(output, recordings, *paths)
+    return recordings
 
 
 def _name(flag: str) -> str:

@@ -27,21 +27,22 @@ if TYPE_CHECKING:
 
 
 def _examples(recordings: Sequence[Recording], gearbox: Gearbox) -> Examples:
-    """Recordings that were given as healthy need no label."""
+    """Recordings that were given as healthy need no label. Once they differ in health, each needs one."""
     check_gears(recordings, gearbox)
-    truths = recordings.truths() if hasattr(recordings, "truths") else [None] * len(recordings)
-    return Examples(
-        recordings, truths if any(truth and truth.all_faults for truth in truths) else [Truth()] * len(truths)
-    )
+    truths: list[Any] = recordings.truths() if hasattr(recordings, "truths") else []
+    differ = any(truth.all_faults for truth in truths if truth) or len({truth.name for truth in truths if truth}) > 1
+    return Examples(recordings, truths if differ else [Truth()] * len(recordings))
 
 
 def calibrated(design: Gearbox, recordings: Sequence[Recording], **options: Any) -> tuple["Calibration", Observations]:
     """The fit, and what diagnosis and RUL will later need of the same recordings."""
     from geartwin.identification.calibration import calibrate
+    from geartwin.identification.calibration.conditions import healthy_indices
 
-    healthy = _examples(recordings, design).healthy()
-    check_gears(options.get("validate") or (), design)
+    for given in (recordings, options.get("validate") or ()):
+        check_gears(given, design)
     calibration = calibrate(design, recordings, **options)
+    healthy = Examples(recordings, [Truth()] * len(recordings)).take(healthy_indices(recordings, []))
     return calibration, observe(calibration.gearbox, healthy.recordings, options.get("workers"))
 
 

@@ -22,6 +22,31 @@ workers_option = click.option("--workers", type=click.IntRange(min=1), help="Thr
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 
 
+def chance(value: str | float) -> float:
+    """The type of an option that is a probability: 0.05, or "5 %"."""
+    from geartwin.simulation.spec.quantities import FRACTION
+
+    try:
+        share = FRACTION.validate(value, units_required=False)
+    except ValueError:
+        share = math.nan
+    if not 0 < share < 1:
+        raise click.BadParameter(f'{value} is not between 0 and 1. Write it like 0.05, or "5 %".')
+    return share
+
+
+false_alarm_option = click.option(
+    "--false-alarm-rate", type=chance, default=0.01, metavar="RATE", help="For each healthy recording. Default: 1 %."
+)
+risk_option = click.option(
+    "--risk",
+    type=chance,
+    default=0.05,
+    metavar="CHANCE",
+    help="The chance of failure that sets the latest stop, and the order of units. Default: 5 %.",
+)
+
+
 @contextmanager
 def workers_from(workers: int | None, scheduler: str | None) -> Iterator[Any]:
     """What `--workers` and `--scheduler` ask for: a number of threads, or a Dask client."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from geartwin.diagnosis.features import Observations
     from geartwin.diagnosis.model import Model
     from geartwin.diagnosis.result import Diagnosis
+    from geartwin.diagnosis.series import Series
     from geartwin.identification.calibration import Calibration
     from geartwin.prognosis.prognoser import Prognoser
     from geartwin.prognosis.rul import Rul
@@ -117,7 +118,7 @@ class Twin:
         """Judge one recording, by itself."""
         return self.diagnoser(method).diagnose(recording)
 
-    def diagnose_series(self, recordings: "Sequence[Recording]", method: str | None = None, **options: Any) -> Any:
+    def diagnose_series(self, recordings: "Sequence[Recording]", method: str | None = None, **options: Any) -> "Series":
         """Judge each recording, and raise an alarm where a fault persists."""
         from geartwin.diagnosis.series import diagnose_series
 

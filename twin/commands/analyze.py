@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from geartwin.inputs import reading_keys, recordings_argument
+from geartwin.inputs import further_recordings, recordings_argument
 from geartwin.simulation.errors import InputError
 from geartwin.terminal import FILE, json_option, print_json, progress_bars, workers_option
 
@@ -39,17 +39,14 @@ def command(
     others are analysed, and the exit status is 2. --baseline may be repeated; the reading options hold for it too,
     unless it is YAML.
     """
-    from geartwin.descriptions import YAML_SUFFIXES, read_gearbox
-    from geartwin.recordings import check_not_input, read_recordings
+    from geartwin.descriptions import read_gearbox
     from geartwin.store.atomic import check_output
 
     gearbox = read_gearbox(gearbox_file)
-    keys = {} if all(path.suffix.lower() in YAML_SUFFIXES for path in baseline) else reading_keys()
-    known = read_recordings(baseline, **keys) if baseline else None
+    known = further_recordings(*baseline) if baseline else None
     for output, suffixes in ((plot, _PICTURES), (table, (".csv",))):
         if output:
             check_output(output)
-            check_not_input(output, known or (), *baseline)
             if output.suffix.lower() not in suffixes:
                 raise InputError(f"{output} cannot be written. End its name in {' or '.join(suffixes)}.")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from geartwin import terminal
-from geartwin.inputs import recordings_argument
+from geartwin.inputs import further_recordings, recordings_argument
 from geartwin.simulation.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,17 +42,13 @@ def command(
 
     MANIFEST may also be a simulated data set or recording files. Ctrl-C ends the search and keeps the best so far.
     """
-    from geartwin.recordings import check_not_input, read_recordings
     from geartwin.store.container import check_replaceable
     from geartwin.twin import Twin
 
-    twin, unseen = Twin.open(gearbox_file), read_recordings(validate) if validate else None
+    twin, unseen = Twin.open(gearbox_file), further_recordings(validate) if validate else None
     if output is None:
         raise InputError(f"Say where to write the twin, such as: -o {gearbox_file.stem}.twin")
     check_replaceable(output, "twin")
-    for path in (output, plot):
-        if path and validate and unseen:
-            check_not_input(path, unseen, validate)
     if plot:
         from geartwin.plots.style import check_picture
 

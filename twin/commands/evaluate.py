@@ -8,10 +8,11 @@ import click
 from click.core import ParameterSource
 
 from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
-from geartwin.inputs import optional_recordings_argument, reading_keys
+from geartwin.inputs import further_recordings, optional_recordings_argument
 from geartwin.simulation.errors import InputError
 from geartwin.terminal import (
     FILE,
+    false_alarm_option,
     json_option,
     print_json,
     print_table,
@@ -45,9 +46,7 @@ _OF_DIAGNOSIS = "methods split folds test synthetic healthy_only shuffle_labels 
 )
 @click.option("--healthy-only", is_flag=True, help="Train without the machine's faulty recordings.")
 @click.option("--shuffle-labels", is_flag=True, help="A check for leaks: every method must then score chance.")
-@click.option(
-    "--false-alarm-rate", type=float, default=0.01, help="Per recording, for methods with a threshold. Default: 0.01."
-)
+@false_alarm_option
 @click.option("--seeds", type=click.IntRange(1, 1000), default=1, help="Repeat with so many seeds. Default: 1.")
 @click.option(
     "--model",
@@ -86,16 +85,15 @@ def command(
     With --model, GEARBOX is a trained twin, and MANIFEST holds units that ran to failure.
     """
     from geartwin.evaluation import evaluate
-    from geartwin.recordings import check_not_input, read_recordings
+    from geartwin.recordings import check_not_input
 
     _check_task(bool(models), start, recordings)
-    tested = read_recordings(test, **_keys_for(test)) if test else None
-    borrowed = [read_recordings(path, **_keys_for(path)) for path in synthetic]
+    tested = further_recordings(test) if test else None
+    borrowed = [further_recordings(path) for path in synthetic]
     if plot:
         from geartwin.plots.style import check_picture, save
 
-        for source in (tested or (), *borrowed):
-            check_not_input(plot, source, gearbox, *filter(None, [test, *synthetic]))
+        check_not_input(plot, (), gearbox)
         check_picture(plot)
     design |= {"test": tested, "synthetic": borrowed}
     with workers_from(workers, scheduler) as pool, progress_bars() as progress:
@@ -130,11 +128,3 @@ def _check_task(of_rul: bool, start: float | None, recordings: object) -> None:
     for option in context.command.params:
         if option.name in _OF_DIAGNOSIS and context.get_parameter_source(option.name) != ParameterSource.DEFAULT:
             raise InputError(f"{option.opts[-1]} is for diagnosis, and --model is for RUL. Give one or the other.")
-
-
-def _keys_for(path: Path) -> dict[str, Any]:
-    """The reading options serve further tables and recording files too. YAML and data sets describe themselves."""
-    from geartwin.descriptions import YAML_SUFFIXES
-    from geartwin.store.container import stored_kind
-
-    return {} if path.suffix.lower() in YAML_SUFFIXES or stored_kind(path) else reading_keys()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from geartwin.inputs import recordings_argument
-from geartwin.terminal import FILE, json_option, print_json, progress_bars, workers_option
+from geartwin.terminal import FILE, json_option, print_json, progress_bars, risk_option, workers_option
 
 
 @click.command("report")
@@ -17,7 +17,7 @@ from geartwin.terminal import FILE, json_option, print_json, progress_bars, work
 @click.option(
     "--load-log", type=FILE, metavar="LOG", help="How it was run: a table of age, speed and torque, or blocks."
 )
-@click.option("--risk", default=0.05, help="The chance of failure that sets the latest stop. Default: 0.05.")
+@risk_option
 @click.option("--survive", metavar="TIME", help='Give the chance of lasting this much longer, such as "200 h".')
 @click.option("--method", metavar="M", help="A diagnosis method that the twin is trained in. Default: its own.")
 @click.option("--model", metavar="M", help="An RUL model that the twin is trained in. Default: its own.")

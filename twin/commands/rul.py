@@ -8,7 +8,7 @@ import click
 
 from geartwin.inputs import optional_recordings_argument
 from geartwin.simulation.errors import InputError
-from geartwin.terminal import FILE, json_option, scheduler_option, workers_from, workers_option
+from geartwin.terminal import FILE, json_option, risk_option, scheduler_option, workers_from, workers_option
 
 if TYPE_CHECKING:
     from geartwin.prognosis.rul import Rul
@@ -26,12 +26,7 @@ if TYPE_CHECKING:
 @click.option(
     "--load-log", type=FILE, metavar="LOG", help="How it was run: a table of age, speed and torque, or blocks."
 )
-@click.option(
-    "--risk",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.05,
-    help="The chance of failure that sets the latest stop, and the order of units. Default: 0.05.",
-)
+@risk_option
 @click.option("--survive", metavar="TIME", help='Give the chance of lasting this much longer, such as "200 h".')
 @click.option("--each", is_flag=True, help="Answer after each measurement, not only the last.")
 @click.option("--history", type=FILE, metavar="TABLE", help="A health index against time, in place of a twin.")

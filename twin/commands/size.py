@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from geartwin import terminal
-from geartwin.inputs import reading_keys, recordings_argument
+from geartwin.inputs import further_recordings, recordings_argument
 
 
 @click.command()
@@ -21,12 +21,12 @@ def command(
     twin_file: Path, recordings: Any, kind: str, gear: str, baseline: Path | None, workers: int | None, as_json: bool
 ) -> None:
     """Fit the size of a known fault to each recording, with the healthy twin fixed. It needs no training."""
-    from geartwin.recordings import check_gears, read_recordings
+    from geartwin.recordings import check_gears
     from geartwin.twin import Twin
 
     twin, sizes = Twin.open(twin_file), []
     check_gears(recordings, twin.gearbox)
-    healthy = read_recordings(baseline, **reading_keys()) if baseline else twin.healthy
+    healthy = further_recordings(baseline) if baseline else twin.healthy
     with terminal.progress_bars() as progress:
         for recording in recordings:
             sizes.append((recording.name, twin.fault_size(recording, kind, gear, baseline=healthy, workers=workers)))

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from geartwin import terminal
+from geartwin.inputs import further_recordings, reading_options
 from geartwin.simulation.errors import InputError
 
 
@@ -13,22 +14,29 @@ from geartwin.simulation.errors import InputError
 @click.argument("source", metavar="TWIN-or-GEARBOX", type=terminal.FILE)
 @click.argument("scenario_file", metavar="[SCENARIO]", type=terminal.FILE, required=False)
 @click.option("-o", "--output", type=terminal.FILE, help="The twin to write. Default: TWIN, or beside the gearbox.")
-@click.option("--recordings", type=terminal.FILE, metavar="MANIFEST", help="The machine's own, healthy or labelled.")
+@click.option(
+    "--recordings",
+    type=terminal.FILE,
+    metavar="MANIFEST",
+    multiple=True,
+    help="The machine's own, healthy or labelled. May be repeated.",
+)
 @click.option("--method", "methods", multiple=True, help="A diagnosis method. May be repeated. Default: twin.")
 @click.option("--model", "models", multiple=True, help="An RUL model: twin (the default), wiener or paris.")
-@click.option("--false-alarm-rate", default="1 %", metavar="RATE", help="For each healthy recording. Default: 1 %.")
+@terminal.false_alarm_option
 @terminal.seed_option
 @terminal.workers_option
 @terminal.scheduler_option
 @terminal.json_option
+@reading_options
 def command(
     source: Path,
     scenario_file: Path | None,
     output: Path | None,
-    recordings: Path | None,
+    recordings: tuple[Path, ...],
     methods: tuple[str, ...],
     models: tuple[str, ...],
-    false_alarm_rate: str,
+    false_alarm_rate: float,
     seed: int | None,
     workers: int | None,
     scheduler: str | None,
@@ -39,25 +47,22 @@ def command(
     Diagnosis learns the SCENARIO's faults, or the usual ones on every gear. RUL needs a SCENARIO with a life.
     """
     from geartwin.descriptions import YAML_SUFFIXES, is_scenario, read_scenario
-    from geartwin.simulation.spec.quantities import FRACTION
     from geartwin.twin import DEFAULT, Twin
 
     start, twin, is_yaml = time.perf_counter(), Twin.open(source), source.suffix.lower() in YAML_SUFFIXES
     if scenario_file is None and is_yaml and is_scenario(source):
         scenario_file = source
     scenario = read_scenario(scenario_file, twin.gearbox) if scenario_file else None
-    rate = FRACTION.parse(false_alarm_rate, "--false-alarm-rate")
     if output is None and is_yaml and source.with_suffix(".twin").exists():
         raise InputError(f"{source.with_suffix('.twin')} exists. Train that twin, or name the output with -o.")
     output = output or (source.with_suffix(".twin") if is_yaml else source)
 
-    from geartwin.recordings import read_recordings
     from geartwin.store.container import check_replaceable
 
     check_replaceable(output, "twin")
-    measured = read_recordings(recordings) if recordings else None
+    measured = further_recordings(*recordings) if recordings else None
     with terminal.workers_from(workers, scheduler) as pool, terminal.progress_bars() as progress:
-        options = {"false_alarm_rate": rate, "seed": seed, "workers": pool, "progress": progress}
+        options = {"false_alarm_rate": false_alarm_rate, "seed": seed, "workers": pool, "progress": progress}
         twin.train(scenario, measured, methods or (DEFAULT,), models or (DEFAULT,), **options)
     twin.save(output)
     seconds = time.perf_counter() - start
