@@ -32,12 +32,12 @@ def drawing():
     return gt.read_gearbox(scenarios.path("helical-rig")).with_values(RANGES)
 
 
-def built(seed, other_teeth=False):
+def built(seed, other_teeth=False, acquisition=ACQUISITION):
     """The true values, the rig's simulator, and its healthy recordings."""
     rng = np.random.default_rng(seed)
     truth = {path: float(given.quantile(rng.uniform(0.05, 0.95))) for path, given in RANGES.items()}
     rig = gt.Simulator(drawing().with_values(truth | ({"serial": 1000 + seed} if other_teeth else {})))
-    return truth, rig, [rig.record(speed, TORQUE, (), ACQUISITION, rng) for speed in SPEEDS]
+    return truth, rig, [rig.record(speed, TORQUE, (), acquisition, rng) for speed in SPEEDS]
 
 
 def trial(seed, other_teeth, cracks):

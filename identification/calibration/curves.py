@@ -30,6 +30,7 @@ _BEYOND = 1.4  # times the fitted band, out to which the path returns to its tre
 TERMS = (
     Term("by_frequency", "frequency", np.inf, 6.0),
     Term("by_frequency", "frequency", 2.0, 3.0),
+    Term("by_frequency", "frequency", 2.0, 3.0, shared=True),
     Term("by_frequency", "frequency", 0.1, 1.5),
     Term("by_frequency", "frequency", 0.3, 1.5, shared=True),
     Term("by_frequency", "frequency", np.inf, 0.5, "guide", shared=True),
@@ -47,7 +48,7 @@ TERMS = (
     Term("mesh_gains", "order", np.inf, 1.0, "speed", shared=True),
     Term("mesh_gains", "order", 3.0, 1.0, "torque", shared=True),
     Term("mesh_gains", "order", 0.0, 1.0, "torque", shared=True),
-    Term(None, "frequency", 1.0, 1.0, "condition", shared=True),
+    Term(None, "frequency", 1.0, 1.0, "beyond trends", shared=True),
     Term(None, "order", 0.0, 1.0, "condition", shared=True),
 )
 

@@ -62,6 +62,11 @@ class Term(NamedTuple):
             kernel *= np.outer(a.line, b.line)
         if self.times == "condition":
             kernel *= np.equal.outer(a.condition, b.condition)
+        elif self.times == "beyond trends":
+            # What the conditions share, or what goes with speed or torque, must reach the curves and not be scatter.
+            _, first, index = np.unique(a.condition, return_index=True, return_inverse=True)
+            trends = np.array([np.ones(len(first)), a.speed[first], a.torque[first]]).T
+            kernel *= (np.eye(len(first)) - trends @ np.linalg.pinv(trends, 0.02))[np.ix_(index, index)]
         elif self.times:
             kernel *= np.outer(getattr(a, self.times), getattr(b, self.times))
         return kernel

@@ -14,7 +14,7 @@ from geartwin.identification.calibration.model import Model
 from geartwin.identification.calibration.objective import Objective
 from geartwin.identification.calibration.posterior import Posterior
 from geartwin.identification.calibration.result import Calibration, Estimate
-from geartwin.identification.calibration.rounds import Fit
+from geartwin.identification.calibration.rounds import Fit, usual_evaluations
 from geartwin.identification.calibration.scoring import condition_of, score
 from geartwin.identification.calibration.search import Search
 from geartwin.identification.calibration.teeth import tooth_count_notes
@@ -24,7 +24,6 @@ from geartwin.simulation.parallel import Workers
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox, NamedLoad
 
-_EVALUATIONS = 120  # for each parameter, and once more
 _EFFECTIVE = 3.0  # dB of misfit, beyond which the parameters are not the machine's own
 
 
@@ -74,7 +73,7 @@ def calibrate(
         model.full_levels(freedom.gearbox(freedom.start), first, seed, workers)  # says what is wrong
     fit = Fit(search, first, seed)
     deadline = math.inf if seconds is None else time.monotonic() + seconds
-    fit.run(evaluations or _EVALUATIONS * (len(freedom.ranges) + 1), deadline, rng)
+    fit.run(evaluations or usual_evaluations(freedom), deadline, rng)
     if fit.interrupted:
         notes.append(f"The search was interrupted after {search.evaluations} evaluations.")
 

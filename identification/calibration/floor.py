@@ -31,7 +31,7 @@ _TERMS = (
     Term("by_frequency", "frequency", 0.3, 1.0, "torque"),
     Term("by_order", "order", 0.1, 1.5, shared=True),
     Term("by_order", "order", 0.1, 1.0, "torque", shared=True),
-    Term(None, "frequency", 1.0, 1.0, "condition", shared=True),
+    Term(None, "frequency", 1.0, 1.0, "beyond trends", shared=True),
 )
 
 

@@ -46,9 +46,9 @@ class Grid:
         meshes = [stage.mesh_order for stage in motion.stages]
         lines = sorted({harmonic * mesh for mesh in meshes for harmonic in range(1, _HARMONICS + 1)})
         scored = [any(line % mesh == 0 and line <= _SCORED_HARMONICS * mesh for mesh in meshes) for line in lines]
-        bands = math.ceil(_BANDS_PER_OCTAVE * math.log2(4 * lines[-1] / lines[0]))
+        bands = math.ceil(_BANDS_PER_OCTAVE * math.log2(8 * lines[-1] / lines[0]))
         rotations = {gear.order for gear in motion.gears.values()} | {abs(stage.carrier) for stage in motion.stages}
-        edges = float(lines[0]) * 2 ** ((np.arange(bands + 1) - 0.5) / _BANDS_PER_OCTAVE - 1)
+        edges = float(lines[0]) * 2 ** ((np.arange(bands + 1) - 0.5) / _BANDS_PER_OCTAVE - 2)
         turning = np.array(sorted(rotations - {0}), float)
         return cls(np.array(lines, float), np.array(scored), edges, turning, float(max(meshes)))
 

@@ -8,13 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from geartwin.identification.calibration.conditions import Measured
+from geartwin.identification.calibration.freedom import Freedom
 from geartwin.identification.calibration.objective import Objective
 from geartwin.identification.calibration.search import BudgetSpentError, Search
 from geartwin.simulation.aliases import Array
 
+_EVALUATIONS = 120  # for each parameter, and once more
 _RESTARTS = 4
 _EXPLORING = 0.6  # of the budget
 _STEPS = 8
+
+
+def usual_evaluations(freedom: Freedom) -> int:
+    """The budget, if none is given."""
+    return _EVALUATIONS * (len(freedom.ranges) + 1)
 
 
 @dataclass(eq=False)

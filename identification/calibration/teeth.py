@@ -39,6 +39,8 @@ def tooth_count_notes(gearbox: Gearbox, measured: list[Array]) -> list[str]:
         counts = range(max(driver.teeth // 2, 5), min(2 * driver.teeth, _MOST_TEETH) + 1)
         others = [count for count in counts if all(count * order % mesh for mesh in meshes) and heights[count] > -99]
         best = max(others, key=heights.__getitem__, default=driver.teeth)
+        if best % 2 == 0 and best // 2 in others and heights[best // 2] > heights[best] - _CLEAR:
+            best //= 2  # the even harmonics alone are no weaker
         note = f'Stage "{stage.name}" shows no mesh lines at order {float(meshes[index]):.4g} and its multiples'
         if heights[best] > max(stated, 0) + _CLEAR:
             note += f", but there are some at order {float(best * order):.4g}, as if {driver.name} had {best} teeth"

@@ -68,6 +68,17 @@ def test_the_command_runs_on_a_scheduler(cluster, local, run):
     assert_same(local / "local.h5", local / "cluster.h5")
 
 
+def test_a_calibration_on_a_scheduler_equals_the_local_one(cluster, tmp_path, run):
+    (tmp_path / "new.yaml").write_text(SCENARIO.partition("recording:")[0])
+    gt.simulate(tmp_path / "new.yaml", tmp_path / "new.h5", workers=1)
+    command = "calibrate", scenarios.path("helical-rig"), tmp_path / "new.h5", "-o", tmp_path / "rig.twin", "--json"
+    here, there = (
+        run(*command, "--evaluations", 40, *where)
+        for where in (("--workers", 1), ("--scheduler", cluster[0].scheduler.address))
+    )
+    assert here == there
+
+
 def test_a_worker_that_cannot_see_the_file_sends_its_signals(cluster, local, monkeypatch):
     from dataclasses import replace
     from pathlib import Path

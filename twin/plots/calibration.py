@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from geartwin.plots.style import BLUE, GREY, ORANGE, figure, literal
 from geartwin.simulation.spec import units
@@ -39,6 +40,7 @@ def plot_calibration(found: "Calibration") -> Figure:
     axes[0, -1].set_title("fitted path, and the ensemble's", fontsize=10)
     for axis in axes[-1]:
         axis.set_xlabel("frequency, Hz")
+        axis.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_formatter=NullFormatter())
     picture.suptitle(f"Calibration of {literal(found.gearbox.name)}")
     return picture
 
