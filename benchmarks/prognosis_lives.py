@@ -37,7 +37,10 @@ DAMAGE = {
     ),
 }
 """For each kind: the torque in N·m, what the twin is told, and the hours between recordings of the stated life."""
-SHIPPED = {"study": ("wear-study", {"life.record_every": 100 * HOUR}), "oh58": ("oh58", {"life.units": 10})}
+SHIPPED = {
+    "study": ("wear-study", {"life.record_every": 100 * HOUR}),
+    "oh58": ("oh58", {"life.units": 3, "life.record_every": 2.5 * HOUR}),
+}
 
 
 @dataclass

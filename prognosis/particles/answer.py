@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _PERSISTENT = 3  # readings, before anything is called degradation
 _GROWN, _SEEN = 6.0, 15.0  # log likelihood ratios
+_BY_CHANCE = 16.0  # more, over the count of readings: a few may lie in a row by chance
 _SURELY = 0.75  # the chance of being past a limit, from which the status says so
 _UNFORESEEN = (0.02, 0.06)  # scatter of the rate to come, if the twin is exact and if it is not
 
@@ -63,7 +64,7 @@ def answer(
 
 def _status(situation: Situation, remaining: Distribution) -> Status:
     posterior = situation.posterior
-    seen = posterior.grown > _GROWN or posterior.seen > _SEEN
+    seen = posterior.grown > _GROWN + _BY_CHANCE / situation.readings or posterior.seen > _SEEN
     if (posterior.places[:, :, -1] >= LIMIT).any(axis=1).mean() > _SURELY and (seen or situation.inspected):
         return "past_threshold"
     if situation.inspected and np.median(situation.course.sizes(posterior.places[:, :, -1]).max(axis=1)) > 0:

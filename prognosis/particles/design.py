@@ -12,18 +12,21 @@ from geartwin.simulation.spec.scenario import Scenario
 from geartwin.simulation.spec.uncertain import Uncertain
 
 _MOST_SPEEDS, _MOST_TORQUES = 8, 4
-_OTHER_TORQUES = (0.5, 0.7, 1.3, 1.8)  # of the lowest and the highest: derating and overload
+_LIGHTER, _HEAVIER, _FURTHEST = 0.7, 1.3, (0.5, 1.8)  # of the lowest and the highest torque
 _OTHER_SPEEDS, _SPEED_STEP = 10, 0.06  # at most so many, and at least so far apart
 _SPEED_REACH = 1.25
 
 
 @dataclass(frozen=True)
 class Design:
-    """The scenario's own `speeds` (rad/s) and `torques` (N·m), and the `usual` pair."""
+    """The scenario's own `speeds` (rad/s) and `torques` (N·m), and the `usual` pair. Only where it `wears` does the
+    way in which damage shows change much with the torque.
+    """
 
     speeds: tuple[float, ...]
     torques: tuple[float, ...]
     usual: tuple[float, float]
+    wears: bool
 
     @classmethod
     def of(cls, scenario: Scenario) -> Self:
@@ -42,18 +45,19 @@ class Design:
                 key=lambda each: each.duration * each.speed * scenario.gearbox.torque_of(each.torque) ** 3,
             )
             usual = float(block.speed), float(scenario.gearbox.torque_of(block.torque))
-        return cls(tuple(sorted({*speeds, usual[0]})), tuple(sorted({*torques, usual[1]})), usual)
+        wears = any(each.kind == "wear" for each in (scenario.life.damage if scenario.life else ()))
+        return cls(tuple(sorted({*speeds, usual[0]})), tuple(sorted({*torques, usual[1]})), usual, wears)
 
     @property
     def all_torques(self) -> list[float]:
-        """With lighter and heavier ones."""
-        others = (share * (self.torques[0] if share < 1 else self.torques[-1]) for share in _OTHER_TORQUES)
-        return sorted({*self.torques, *others})
+        """At which signatures are simulated."""
+        furthest = (_FURTHEST[0] * self.torques[0], _FURTHEST[1] * self.torques[-1])
+        return sorted({*self.torques, *self.main_torques, *furthest}) if self.wears else self.main_torques
 
     @property
     def main_torques(self) -> list[float]:
         """The usual one, and a lighter and a heavier one."""
-        return sorted({self.all_torques[1], self.usual[1], self.all_torques[-2]})
+        return sorted({_LIGHTER * self.torques[0], self.usual[1], _HEAVIER * self.torques[-1]})
 
     def speeds_at(self, torque: float) -> list[float]:
         """The scenario's own and, at the usual torque, others between and about them."""

@@ -19,15 +19,27 @@ from geartwin.prognosis.particles.signatures import Signatures
 from geartwin.prognosis.particles.variants import refined
 from geartwin.simulation.aliases import Array
 
-# Standard deviations for each class of path, of the logarithm of the gain: each series's own, and that common to all.
-OWN_GAIN = np.array([0.01, 0.15, 0.55, 1.1])
-_COMMON_GAIN = {True: np.array([0.0, 0.15, 0.22, 0.3]), False: np.array([0.0, 0.2, 0.6, 2.0])}  # if calibrated
+
+class _Gains(NamedTuple):
+    """For each class of path: standard deviations of the logarithm of each line's `own` gain and of that `common` to
+    all, and the logarithm by which the class is likelier than `priors` says.
+    """
+
+    own: Array
+    common: Array
+    odds: Array
+
+
+_CALIBRATED = _Gains(*np.array([[0.01, 0.15, 0.33, 0.7], [0.0, 0.15, 0.25, 0.25], [-2.0, 0.0, 0.0, 0.0]]))
+_AS_DRAWN = _Gains(*np.array([[0.01, 0.15, 0.5, 1.2], [0.0, 0.2, 0.6, 2.0], [0.0, 0.0, 0.0, 0.0]]))
+_TOOTH_ERRORS = np.array([0.0, 0.15, 0.3, 0.3])  # the sidebands tell the path only as well as the gears' grade is known
 # For each class of teeth, as shares: of a series's level at its start, and of its whole change.
 OFFSET = np.array([0.0, 0.15, 0.1, 0.3, 0.8])
 STRAYING = np.array([0.01, 0.12, 0.08, 0.2, 0.5])
 _GAIN_PER_SPEED, _MOST_GAIN = 8.0, 0.9  # away from the simulated speeds
 _POOLED = 0.25  # of a line's own gain, in a series that pools many
 _TAILS = 3.0  # degrees of freedom of the scale of each series's errors: one that fits badly soon stops counting
+_APART = 0.4  # how far a mesh's lines count apart: one remounting changes them all
 _PINNED = 0.9
 _TINY = 1e-60
 
@@ -52,13 +64,13 @@ class Evidence:
 
     def __init__(self, summary: Summary, signatures: Signatures, likeness: Likeness) -> None:
         self.ages = np.array([epoch.age for run in summary.runs for epoch in run.epochs])
-        self._common, start = _COMMON_GAIN[signatures.calibrated], 0
+        self._gains, start = _CALIBRATED if signatures.calibrated else _AS_DRAWN, 0
         self._blocks: list[tuple[slice, _Block]] = []
         for run in summary.runs:
             twin, distance = signatures.at(run.speed, run.torque)
             self.latest = list(run_series(run, summary.families, twin, summary.scatter))
             sensors = np.isfinite(np.hstack(run.epochs[0].lines)).any(axis=1).sum()
-            if blocks := [_block(each, likeness, distance, sensors) for each in self.latest]:
+            if blocks := [_block(each, likeness, self._gains.own, distance, sensors) for each in self.latest]:
                 self._blocks.append((slice(start, start + len(run.epochs)), _joined(blocks)))
             start += len(run.epochs)
 
@@ -66,10 +78,8 @@ class Evidence:
         """Log likelihoods, particles × classes of path, from places among the nodes (particles × mechanisms × epochs),
         variants of the gearbox, classes of teeth, and common gains in standard deviations.
         """
-        result, factors = (
-            np.zeros((len(OWN_GAIN), len(places))),
-            np.exp(np.clip(np.outer(self._common, gains), -15, 15)),
-        )
+        result = np.repeat(self._gains.odds[:, None], len(places), axis=1)
+        factors = np.exp(np.clip(np.outer(self._gains.common, gains), -15, 15))
         for epochs, block in self._blocks:
             lengths, matches = project(np.ascontiguousarray(places[..., epochs]), variants, teeth, *block[:3])
             left = _TAILS + np.maximum(block.totals[teeth].T - matches**2, 0)
@@ -99,7 +109,7 @@ def _gain_costs(expected: Array, found: Array, spreads: Array) -> Array:
     return np.asarray(shrunk * (expected - found) + 1.5 - 2.25 / (root + twice) + 0.5 * np.log(widths))
 
 
-def _block(series: Series, likeness: Likeness, distance: float, sensors: int) -> _Block:
+def _block(series: Series, likeness: Likeness, own: Array, distance: float, sensors: int) -> _Block:
     """With the series along the last axis, and still complex."""
     kind, values, (count, epochs) = series.kind, series.values, series.values.shape
     paths = refined(series.paths.swapaxes(0, 1)).astype(complex)
@@ -124,9 +134,10 @@ def _block(series: Series, likeness: Likeness, distance: float, sensors: int) ->
     whitened = (filters @ values[..., None].astype(complex))[..., 0]
 
     # Every sensor hears the same teeth, so together they count as one.
-    share, own = (1 / sensors, 1.0) if kind == LINE else (1.0, _POOLED)
+    share, pooled = (_APART / sensors, 1.0) if kind == LINE else (1.0, _POOLED)
     apart = min(_GAIN_PER_SPEED * distance, _MOST_GAIN)
-    spreads = np.sqrt(own**2 * (OWN_GAIN**2 + apart**2) + likeness.gain[kind] ** 2).astype(np.float32)
+    spreads = pooled**2 * (own**2 + apart**2) + likeness.gain[kind] ** 2 + (kind == CHANGE) * _TOOTH_ERRORS**2
+    spreads = np.sqrt(spreads).astype(np.float32)
     return _Block(
         np.moveaxis(paths, 1, -1),
         np.moveaxis(filters, 1, -1),

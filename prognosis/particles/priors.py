@@ -20,11 +20,12 @@ _TEETH_EDGES = np.array([-0.4, 0.0, 0.55, 1.2])  # of a standard normal: the cla
 _FIRST_FLEXIBLE = 2  # the classes before it are of the twin itself
 _PATH_SHARES = np.log([[0.7, 0.15, 0.1, 0.05], [0.1, 0.4, 0.3, 0.2], *[[1e-6, 0.1, 0.5, 0.4]] * 3])
 """For each class of teeth, those of the classes of path."""
-SIZE_ERROR = np.array([0.08, 0.1, 0.13, 0.15, 0.2])
+SIZE_ERROR = np.array([0.08, 0.1, 0.15, 0.15, 0.2])
 """For each class of teeth: by what share the size that the signals show may differ from the true one, in all lines
 alike.
 """
 _UNITS_DIFFER = 0.03  # in growth rate, by their tooth errors alone
+_WRONG, _WRONG_WITH_A_POWER = (1.1, 4.0), (1.7, 4.0)  # an exponent adds its own error, and magnifies that of the load
 _LEAST_HEAD_START = 0.8
 
 _Column = tuple[tuple[tuple[float, ...], tuple[float, ...]], tuple[tuple[float, ...], tuple[float, ...]]]
@@ -35,7 +36,7 @@ def _normal(exact: float, inexact: float) -> _Column:
     return ((1 / 3,) * 3, (exact,) * 3), ((1 / 3,) * 3, (inexact,) * 3)
 
 
-def _constant(stated: float | None, wrong: tuple[float, float] = (1.1, 4.0)) -> _Column | None:
+def _constant(stated: float | None, wrong: tuple[float, float]) -> _Column | None:
     if stated is None:
         return None
     widths = tuple(np.hypot(stated, (_UNITS_DIFFER, *wrong)))
@@ -55,7 +56,12 @@ class Prior:
         columns: list[_Column | None] = []
         for each in mechanisms:
             onset, rate, exponent, *thresholds = each.scatters
-            columns += [_constant(onset), _constant(rate), _normal(*np.hypot(exponent or 0.0, (0.02, 0.15)))]
+            wrong = _WRONG if exponent is None else _WRONG_WITH_A_POWER
+            columns += [
+                _constant(onset, wrong),
+                _constant(rate, wrong),
+                _normal(*np.hypot(exponent or 0.0, (0.02, 0.15))),
+            ]
             columns += [*(_constant(scatter, (0.15, 0.7)) for scatter in thresholds), _HEAD_START]
         columns += [
             *[_normal(1, 1) if len(mechanisms[0].shifts) > 2 else None] * 2,

@@ -19,6 +19,7 @@ from geartwin.simulation.aliases import Array
 _NEAR, _WIDE = 6.0, 30.0  # lines, over which a resonance and a sensor's mounting change the gain
 _ROUGHNESS = 0.1  # the share by which a line changes with speed and torque, apart from its neighbours
 _GATE = 0.025  # turns, over which the change's energy is smoothed
+_UNEVEN = 3.0  # how much more speed and torque may move the tooth that they move most
 _MOST_GAIN = 2.0
 _TINY = 1e-60
 
@@ -53,28 +54,37 @@ def movement(family: Family, lines: Array, noise: Array, counts: Array, faint: b
     shares = weights * level / np.sum(weights * level)
     weights /= max(np.sum(weights * clean[..., 0]), 0.1 * np.sum(weights * level))
 
-    changes, kept = changes * np.sqrt(weights)[..., None] * np.sqrt(counts), 1.0
-    if faint and family.local:
-        changes, kept = _at_the_tooth(changes, family.harmonics)
-    flat = changes.reshape(-1, len(counts))
-    powers, axes = np.linalg.eigh((flat.conj().T @ flat).real)
+    changes = changes * np.sqrt(weights)[..., None] * np.sqrt(counts)
+    everywhere = _products(changes)
+    products, kept = _at_the_tooth(changes, family.harmonics) if faint and family.local else (everywhere, 1.0)
+    powers, axes = np.linalg.eigh(products)
     effective = 2 * kept * np.sum(weights * scatter) ** 2 / np.sum((weights * scatter) ** 2 + _TINY)
     signal, variance = _spike(powers[-1], np.maximum(powers[1:-1], 1e-9 * powers[-1] + 1e-24), effective)
+    if kept < 1:  # as far as the other teeth move in step, it is not this one's damage
+        others = everywhere - products
+        in_step = max(axes[:, -1] @ others @ axes[:, -1] - np.median(np.linalg.eigvalsh(others)[1:]), 0.0)
+        variance += _UNEVEN * in_step * kept / (1 - kept) / (len(counts) - 1)
     return Movement(axes[:, -1] * np.sqrt(signal / counts), variance / counts, shares)
 
 
+def _products(changes: Array) -> Array:
+    """Epochs × epochs."""
+    flat = changes.reshape(-1, changes.shape[-1])
+    return np.asarray((flat.conj().T @ flat).real)
+
+
 def _at_the_tooth(changes: Array, harmonics: Array) -> tuple[Array, float]:
-    """The changes over a turn, but only at the angles where they gather; and the share of the turn that this is.
+    """The changes' products, but only at the angles where they gather; and the share of a turn that this is.
 
     Speed and torque change every tooth alike. The gate takes no account of the epochs' order, so it invents no trend.
     """
-    turn = np.zeros((len(changes), fft.next_fast_len(int(harmonics[-1]) + 1), changes.shape[2]), np.complex64)
+    turn = np.zeros((len(changes), fft.next_fast_len(int(harmonics[-1]) + 1), changes.shape[2]), complex)
     turn[:, harmonics] = changes
     turn = fft.ifft(turn, axis=1, norm="ortho")
     energy = gaussian_filter1d(np.square(np.abs(turn)).sum(axis=(0, 2)), _GATE * turn.shape[1], mode="wrap")
     excess = energy - np.median(energy)
     gate = np.clip(4 * excess / (excess.max() + np.finfo(np.float32).tiny) - 0.2, 0.01, 1)
-    return turn * np.sqrt(gate)[:, None].astype(float), float(gate.mean())
+    return _products(turn * np.sqrt(gate)[:, None]), float(gate.mean())
 
 
 def _spike(top: float, rest: Array, dimensions: float) -> tuple[float, float]:
