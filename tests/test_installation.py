@@ -26,6 +26,7 @@ def test_every_package_is_shipped():
 def test_help_and_mistakes_need_no_heavy_library(tmp_path):
     (tmp_path / "rig.yaml").write_text(scenarios.path("helical-rig").read_text("utf-8").replace("2 mm", "2"), "utf-8")
     (tmp_path / "life.yaml").write_bytes(b"gearbox: rig.yaml\noperation: {speed: 600 rpm, torque: 40 N*m}")
+    (tmp_path / "x.yaml").write_bytes(b"speed: 600\nrecordings: [a.csv]")
     helps = ["--help", *(f"{name} --help" for name in COMMANDS)]
     mistakes = ["show rig.yaml", "simulate life.yaml -o x.h5", "train rig.yaml life.yaml"]
     mistakes += ["analyze rig.yaml x.yaml", "calibrate rig.yaml x.yaml -o x.twin"]
