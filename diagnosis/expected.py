@@ -19,6 +19,7 @@ from geartwin.simulation.errors import InputError
 _MOST = 200  # recordings, taken evenly
 _SPEED_REACH, _TORQUE_REACH = 0.15, 1.0  # a line crosses a resonance within a few per cent of speed
 _LEVEL = 100.0  # prior variance of the mean, in effect unbounded
+_NAMED_LOAD = 6.0  # that of a load of unknown size, whose effect no guide can tell
 _GRID = np.linspace(-2.0, 2.0, 9)  # natural logarithms of the scatter, about the guide's
 _LEAST = 0.04  # scatter between recordings, in nepers: a sensor's gain drifts about so much
 _DOUBT = 0.6  # of a guide's scatter, in nepers
@@ -118,7 +119,7 @@ class Expected:
             _covariance(self.conditions, there)[0] @ self.basis,
         )
         change = observation.features.ravel() - (self.mean + place @ self.guide.slopes + self.weights @ shared)
-        open_share = np.maximum(1 + _LEVEL + place @ place - self.spreads @ shared**2, 0)
+        open_share = np.maximum(1 + _LEVEL + place @ place + _NAMED_LOAD * (observation.torque is None) - self.spreads @ shared**2, 0)
         variance = self.rough**2 * (open_share + self.patchy) + self.repeats**2 + other_unit * self.guide.units**2
         if self.duration and observation.duration:
             variance += (
@@ -141,7 +142,8 @@ def _covariance(known: Conditions, other: Conditions) -> Array:
     speeds, torques = known.distances(other)
     by_speed, by_torque = np.exp(-speeds / _SPEED_REACH), np.exp(-torques / _TORQUE_REACH)
     trend = np.nan_to_num(known.places(other)).T @ np.nan_to_num(known.places(known))
-    return np.asarray(_LEVEL + trend + 0.4 * by_speed + 0.3 * by_torque + 0.3 * by_speed * by_torque)
+    named = np.isnan(other.torques)[:, None] & (torques == 0)
+    return np.asarray(_LEVEL + trend + _NAMED_LOAD * named + 0.4 * by_speed + 0.3 * by_torque + 0.3 * by_speed * by_torque)
 
 
 def _scatters(rotated: Array, variances: Array, guide: Guide) -> tuple[Array, Array]:

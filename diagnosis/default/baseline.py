@@ -9,7 +9,8 @@ import numpy as np
 
 from geartwin.diagnosis.comb_fit import families
 from geartwin.diagnosis.conditions import Conditions
-from geartwin.diagnosis.default.profile import PER_TOOTH, UNEXPLAINED, VALUES, Profile, profile_of
+from geartwin.diagnosis.default.outline import OF_THE_REST, Outline
+from geartwin.diagnosis.default.profile import PER_TOOTH, PROMINENCE, UNEXPLAINED, VALUES, Profile, profile_of
 from geartwin.diagnosis.default.references import References
 from geartwin.diagnosis.expected import Departure, Expected, Guide, known_mean
 from geartwin.diagnosis.feature_values import MESH_LINES, OF_A_GEAR, OF_THE_WHOLE, feature_layout
@@ -17,11 +18,12 @@ from geartwin.diagnosis.features import Observation
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox
 
-KNOWN, BETWEEN, BEYOND, OTHER_UNIT, STANDINGS = range(5)
+KNOWN, NEW_SPEED, NEW_LOAD, FAR_LOAD, OTHER_UNIT, STANDINGS = range(6)
 """How well the baseline fits a recording's circumstances. Each has its own alarm threshold."""
-_NEAR, _FAR = np.array([0.02, 0.08]), np.array([0.3, 0.7])  # in speed and torque
+_NEAR, _FAR = np.array([0.02, 0.08]), 0.7  # in speed and torque; in torque
 _RIVALLED = [0, 3, UNEXPLAINED.start, UNEXPLAINED.start + 2]  # of a profile's values
 _EXPLAINED = math.log(0.3)  # the share of a band's power that is left
+_COUNTED = (-1.0, 4.0)  # standard deviations: no one rise raises an alarm, and no one fall hides the others
 _NARROWER = 0.95
 _TRIED = 5  # references that are left out in turn
 
@@ -34,13 +36,19 @@ class Findings:
     profiles: dict[str, Profile]
     teeth: dict[str, Array]
     """Every gear's profile, tooth by tooth; NaN if it has none."""
+    rises: Array
+    """The outline's, in standard deviations."""
     clues: Array
     standing: int
 
     @property
-    def strangeness(self) -> float:
-        """The logarithm of the features' mean squared departure, in standard deviations."""
-        return math.log(float(known_mean(self.departure.z.ravel() ** 2)) + 0.1)
+    def signs(self) -> tuple[float, float, float]:
+        """Three signs of trouble that need no network: the logarithm of the features' mean squared departure, the
+        outline's rises taken together, and the prominence of any one tooth.
+        """
+        strangeness = math.log(float(known_mean(self.departure.z.ravel() ** 2)) + 0.1)
+        rise = np.clip(self.rises, *_COUNTED).sum() / math.sqrt(len(self.rises))
+        return strangeness, float(rise), float(np.nan_to_num(self.clues[:, PROMINENCE]).max())
 
     @property
     def same_teeth(self) -> bool:
@@ -59,13 +67,16 @@ class Baseline:
     """
 
     expected: Expected
+    outline: Outline
     references: tuple[References, ...]
     restless: dict[str, Array] = field(repr=False)
     blur: float
 
     @classmethod
-    def of(cls, gearbox: Gearbox, healthy: Sequence[Observation], guide: Guide | None) -> Self:
-        """From one healthy recording or more, all with the same channels."""
+    def of(
+        cls, gearbox: Gearbox, healthy: Sequence[Observation], guides: Sequence[Guide | None] = (None, None)
+    ) -> Self:
+        """From one healthy recording or more, all with the same channels. `guides` are of features and of outlines."""
         references, restless, shares = [], {}, []
         tried = [healthy[index] for index in np.unique(np.linspace(0, len(healthy) - 1, _TRIED, dtype=int))]
         for number, family in enumerate(families(gearbox)):
@@ -75,7 +86,13 @@ class Baseline:
                 profiles = [profile_of(each, teeth) for each in left if each]
                 restless[gear] = np.mean([np.ones(PER_TOOTH * teeth), *(each.power for each in profiles)], axis=0)
                 shares += [known_mean(each.values[UNEXPLAINED]) for each in profiles]
-        return cls(Expected.fit(healthy, guide), tuple(references), restless, math.exp(known_mean(np.array(shares))))
+        expected, outline = Expected.fit(healthy, guides[0]), Outline.of(gearbox, healthy, guides[1])
+        return cls(expected, outline, tuple(references), restless, math.exp(known_mean(np.array(shares))))
+
+    @property
+    def guides(self) -> tuple[Guide, Guide]:
+        """Those that it was made with."""
+        return self.expected.guide, self.outline.expected.guide
 
     def is_wider_than(self, observation: Observation) -> bool:
         """Whether the healthy recordings have a wider band."""
@@ -89,8 +106,10 @@ class Baseline:
         departure, names = self.expected.departure(observation, other_unit), list(gearbox.gears)
         profiles, values = {}, np.full((len(names), VALUES), np.nan)
         rivals = np.ones((len(names), len(names)), bool)
+        rises, risen = self.outline.rises(gearbox, observation, other_unit), np.zeros((len(names), 2))
         for family, references in zip(families(gearbox), self.references, strict=True):
             rows = [names.index(gear) for gear in family.gears]
+            risen[rows] = np.arcsinh(rises[:, references.family] * (0.5, 2))
             rivals[np.ix_(rows, rows)] = False
             if remainder := references.remainder(observation, family.own):
                 for row, gear, teeth in zip(rows, family.gears, family.teeth, strict=True):
@@ -107,21 +126,25 @@ class Baseline:
         table = np.stack([np.arcsinh(known_mean(departure.z.T) / 2), np.arcsinh(2 * known_mean(relative.T))], axis=1)
         own, whole = table[: -len(OF_THE_WHOLE)].reshape(len(names), -1), table[-len(OF_THE_WHOLE) :].ravel()
         meshing = np.fmax.reduce(np.abs(own[:, 1 : 2 * MESH_LINES : 2]), axis=1, keepdims=True)
-        telling = np.hstack([values[:, _RIVALLED], own[:, 2 * MESH_LINES + 1 :: 2], meshing])
+        telling = np.hstack([values[:, _RIVALLED], own[:, 2 * MESH_LINES + 1 :: 2], meshing, risen])
         lead = telling - np.fmax.reduce(np.where(rivals[:, :, None], telling, np.nan), axis=1)
         standing, circumstances = self._circumstances(observation)
-        shared = np.tile([*whole, gain.mean(), *circumstances, other_unit], (len(names), 1))
-        clues = np.hstack([values, own, meshing, lead, np.eye(len(names)), shared]).astype(np.float32)
+        shared = np.tile(
+            [*whole, *np.arcsinh(rises[0, -len(OF_THE_REST) - 1 :] / 2), gain.mean(), *circumstances, other_unit],
+            (len(names), 1),
+        )
+        clues = np.hstack([values, own, meshing, risen, lead, np.eye(len(names)), shared]).astype(np.float32)
         by_tooth = {name: np.full(gear.teeth, np.nan) for name, gear in gearbox.gears.items()}
         by_tooth |= {name: each.power.reshape(-1, PER_TOOTH).mean(axis=1) for name, each in profiles.items()}
-        return Findings(departure, profiles, by_tooth, clues, OTHER_UNIT if other_unit else standing)
+        return Findings(departure, profiles, by_tooth, rises[0], clues, OTHER_UNIT if other_unit else standing)
 
     def _circumstances(self, observation: Observation) -> tuple[int, list[float]]:
         """Its standing; and the logarithms of its speed, its torque, and their distances from the nearest known."""
         conditions = self.expected.conditions
         gaps = conditions.distances(Conditions.of([observation]))[:, 0]
         nearest = gaps[:, (gaps / _NEAR[:, None]).max(axis=0).argmin()]
-        beyond = (gaps > _FAR[:, None]).any(axis=0).all() or conditions.notes(observation)
+        beyond = gaps[1].min() > _FAR or conditions.notes(replace(observation, speed=None))
         torque = np.float64(observation.torque) + 0.05 * np.nanmax([*conditions.torques, 1e-9])
-        standing = KNOWN if (nearest <= _NEAR).all() else BEYOND if beyond else BETWEEN
+        unseen = NEW_SPEED if gaps[1].min() <= _NEAR[1] else FAR_LOAD if beyond else NEW_LOAD
+        standing = KNOWN if (nearest <= _NEAR).all() else unseen
         return standing, np.log([observation.speed or math.nan, torque, *(nearest + _NEAR)]).tolist()

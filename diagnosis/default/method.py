@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
+from geartwin.diagnosis.comb_fit import families
 from geartwin.diagnosis.default import rehearsal
 from geartwin.diagnosis.default.baseline import OTHER_UNIT, Baseline, Findings
 from geartwin.diagnosis.default.evidence import departures
 from geartwin.diagnosis.default.judge import Judge, Opinion
 from geartwin.diagnosis.default.precedents import Precedents, Sighting
 from geartwin.diagnosis.default.suspects import Suspect
-from geartwin.diagnosis.default.thresholds import STRANGENESS, Thresholds, scores_of
+from geartwin.diagnosis.default.thresholds import Thresholds
 from geartwin.diagnosis.features import Observation, observation_of, with_channels
 from geartwin.diagnosis.model import Model, Training
 from geartwin.diagnosis.result import FAULTY, HEALTHY, UNKNOWN, Diagnosis, verdict_of
@@ -26,7 +27,7 @@ _SURE = 0.5  # of the probability of any fault, for a gear to be blamed
 
 
 class Hearing(NamedTuple):
-    """What simulation makes of some findings: the three scores, each 1 at its alarm, and each verdict's probability."""
+    """What simulation makes of some findings: the scores, each 1 at its alarm, and each verdict's probability."""
 
     opinion: Opinion
     scores: Array
@@ -83,7 +84,7 @@ class TwinMethod(Model):
         if not healthy:
             return replace(self, units=(), precedents=None)
         seen = [self.observe(recording) for recording in healthy]
-        baseline = Baseline.of(self.gearbox, seen, self.baseline.expected.guide)
+        baseline = Baseline.of(self.gearbox, seen, self.baseline.guides)
         return replace(self, baseline=baseline, units=tuple({each.unit_id: 0 for each in seen}), precedents=None)
 
     def diagnose(self, recording: Recording) -> Diagnosis:
@@ -104,11 +105,14 @@ class TwinMethod(Model):
     def hear(self, findings: Findings) -> Hearing:
         """The probabilities give health its due where the machine's own recordings raised the threshold."""
         opinion = self.judge(findings.clues[None])
-        scores = scores_of(opinion, findings.clues[None], [findings.strangeness])[0]
+        scores = np.append(opinion.odds, findings.signs)
         scores, beliefs = self.thresholds.score(scores, findings.standing), opinion.beliefs[0].copy()
         beliefs[rehearsal.HEALTHY] += self.thresholds.raised[findings.standing, 0]
-        if scores[STRANGENESS] > 1 >= np.delete(scores, STRANGENESS).max():  # strange, though like no simulated fault
-            beliefs[rehearsal.OTHER] = beliefs.max() + scores[STRANGENESS]
+        if scores.max() > 1:
+            # The networks may have missed what raised the alarm. Health is then no likelier than not, and what it
+            # loses goes to what they think wrong, as far as they think anything is.
+            trouble = logsumexp(beliefs[rehearsal.OTHER :])
+            beliefs[rehearsal.HEALTHY] = min(beliefs[rehearsal.HEALTHY], trouble - scores.max())
         names = [HEALTHY, UNKNOWN, *(verdict_of(each.kind, each.gear) for each in self.suspects)]
         return Hearing(opinion, scores, dict(zip(names, softmax(beliefs).tolist(), strict=True)))
 
@@ -129,18 +133,26 @@ class TwinMethod(Model):
         )
         diagnosis = self._blamed(diagnosis) if diagnosis.state == FAULTY else diagnosis
         if self.precedents:
-            diagnosis = self.precedents.revised(diagnosis, Sighting(observation, findings, probabilities))
+            diagnosis = self.precedents.revised(
+                diagnosis, Sighting(observation, findings, probabilities), self.false_alarm_rate
+            )
         likeliest = dict(sorted(diagnosis.probabilities.items(), key=lambda item: -item[1]))
         return self._sized(replace(diagnosis, probabilities=likeliest), opinion, findings)
 
     def _blamed(self, diagnosis: Diagnosis) -> Diagnosis:
-        """With the likeliest gear and its likeliest fault, if that gear is likelier than all else that may be wrong."""
+        """With the likeliest gear and its likeliest fault, if that shaft is likelier than all else that may be wrong."""
         shares = np.array(list(diagnosis.probabilities.values()))
-        own, gears = shares[rehearsal.FIRST_SUSPECT :], np.array([each.gear for each in self.suspects], str)
-        gear = max(self.gearbox.gears, key=lambda name: own[gears == name].sum())
-        if own[gears == gear].sum() <= _SURE * shares[rehearsal.OTHER :].sum():
+        own = shares[rehearsal.FIRST_SUSPECT :] / shares[rehearsal.OTHER :].sum()
+        gears = np.array([each.gear for each in self.suspects], str)
+        together = max((each.gears for each in families(self.gearbox)), key=lambda names: own @ np.isin(gears, names))
+        if own @ np.isin(gears, together) <= _SURE:
             return diagnosis
-        return replace(diagnosis, gear=gear, kind=self.suspects[np.argmax(own * (gears == gear))].kind)
+        gear = max(together, key=lambda name: own @ (gears == name))
+        doubt = [f"{' and '.join(together)} turn together, and either may have it"] * int(
+            own @ (gears == gear) <= _SURE
+        )
+        kind = self.suspects[np.argmax(own * (gears == gear))].kind
+        return replace(diagnosis, gear=gear, kind=kind, notes=(*diagnosis.notes, *doubt))
 
     def _sized(self, diagnosis: Diagnosis, opinion: Opinion, findings: Findings) -> Diagnosis:
         """With the size and the tooth of a simulated fault. A labelled size stands, inside both intervals."""

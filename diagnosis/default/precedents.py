@@ -16,12 +16,12 @@ from geartwin.diagnosis.default.profile import VALUES
 from geartwin.diagnosis.examples import Examples
 from geartwin.diagnosis.features import Observation
 from geartwin.diagnosis.methods.cases import Cases
-from geartwin.diagnosis.result import HEALTHY, UNKNOWN, Diagnosis
+from geartwin.diagnosis.result import FAULTY, HEALTHY, UNKNOWN, Diagnosis
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.truth import Truth
 
 _MOST = 240  # examples
-_VIEWS = 4  # the gears' lines, the features, the profiles' values, and the teeth
+_VIEWS, _PROFILES = 4, 2  # the gears' lines, the features, the profiles' values, and the teeth
 _PRIOR = 3.0  # pulls each view's weight towards one over the root of its number of features
 _MARGIN = 0.7  # in the logarithm of the mean squared error, beyond the worst of the examples
 
@@ -74,9 +74,10 @@ class Precedents:
             cases, likeness, counts, kept, views, weights, misfits[rows, labels[rows]].max(axis=0, initial=0) + _MARGIN
         )
 
-    def revised(self, diagnosis: Diagnosis, sighting: Sighting) -> Diagnosis:
+    def revised(self, diagnosis: Diagnosis, sighting: Sighting, false_alarm_rate: float) -> Diagnosis:
         """As the likeliest case, if the recording is as like it as its examples are. No alarm is ever taken back, since
-        the labelled cases are not all the faults there can be.
+        the labelled cases are not all the faults there can be. One is added at odds of 1 / `false_alarm_rate`, which
+        a healthy recording reaches less often than that.
         """
         values = np.concatenate(_features(sighting, self.counts))[self.kept]
         fit = self.likeness(values, Conditions.of([sighting.observation]))
@@ -85,15 +86,23 @@ class Precedents:
         found = self.cases.diagnosis(np.exp(beliefs), diagnosis.name, diagnosis.notes)
         familiar = (misfits[beliefs.argmax()] <= self.misfits).all()
         can_tell = any(case.state == HEALTHY for case in self.cases.members)
-        if found.state == UNKNOWN or (found.state == HEALTHY and diagnosis.state == HEALTHY):
+        score = found.score / -math.log(false_alarm_rate) if can_tell else -math.inf
+        if found.state == UNKNOWN:
             return replace(diagnosis, case=found.case)
-        if found.state == HEALTHY or (diagnosis.state == HEALTHY and not (familiar and can_tell)):
+        diagnosis = replace(diagnosis, score=max(diagnosis.score, min(score, 1 + math.log(max(score, 1)))))
+        if diagnosis.score <= 1:
+            healthy = [case.name for case in self.cases.members if case.state == HEALTHY]
+            return replace(diagnosis, case=max(healthy, key=found.probabilities.__getitem__, default=None))
+        if diagnosis.state == HEALTHY:
+            diagnosis = replace(diagnosis, state=FAULTY, kind=UNKNOWN)
+        if found.state == HEALTHY:
             return diagnosis
         if not familiar:
             return replace(diagnosis, case=found.case, notes=(*diagnosis.notes, "it is unlike every labelled case"))
-        score = max(diagnosis.score, 1 + math.log1p(max(found.score, 0))) if can_tell else diagnosis.score
         evidence = (f'it is like the labelled case "{found.case}"', *diagnosis.evidence)
-        return replace(found, score=score, evidence=evidence, teeth=diagnosis.teeth, departures=diagnosis.departures)
+        return replace(
+            found, score=diagnosis.score, evidence=evidence, teeth=diagnosis.teeth, departures=diagnosis.departures
+        )
 
 
 def affordable(examples: Examples) -> Examples:
@@ -123,4 +132,8 @@ def _votes(fits: Array, squares: Array, views: Array, cases: Cases, sighting: Si
     """For each case: the views' log likelihoods with simulation's log probability, and the views' misfits."""
     simulated = [sighting.probabilities.get(case.verdict, sighting.probabilities[UNKNOWN]) for case in cases.members]
     misfits = np.log((np.nan_to_num(np.minimum(squares, 100)) @ views + 1) / (np.isfinite(squares) @ views + 1))
-    return np.column_stack([np.nan_to_num(fits) @ views, np.log(np.array(simulated) + 1e-3)]), misfits
+    votes = np.column_stack([np.nan_to_num(fits) @ views, np.log(np.array(simulated) + 1e-3)])
+    # A healthy example was held against a baseline that lacked it, so its profiles are not those of a later recording.
+    healthy = np.array([case.state == HEALTHY for case in cases.members])
+    votes[healthy, _PROFILES], misfits[healthy, _PROFILES] = votes[~healthy, _PROFILES].max(), 0
+    return votes, misfits

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import fft
 
 from geartwin.diagnosis.default.baseline import Baseline, Findings
+from geartwin.diagnosis.default.outline import outline_of
 from geartwin.diagnosis.default.plan import Plan, Point
 from geartwin.diagnosis.default.suspects import decoy
 from geartwin.diagnosis.default.variants import echoes, ordinary_torque, variant
@@ -42,7 +43,7 @@ class Lessons:
     classes: Array = field(repr=False)
     sizes: Array = field(repr=False)
     standings: Array = field(repr=False)
-    strangeness: Array = field(repr=False)
+    signs: Array = field(repr=False)
     groups: Array = field(repr=False)
 
 
@@ -124,7 +125,7 @@ def simulated_healthy(plan: Plan) -> list[Observation]:
     return [bench.observe(point) for point in plan.known]
 
 
-def rehearse(plan: Plan, recordings: int, workers: Workers, progress: Progress) -> tuple[Guide, Lessons]:
+def rehearse(plan: Plan, recordings: int, workers: Workers, progress: Progress) -> tuple[tuple[Guide, Guide], Lessons]:
     """From about so many simulated recordings."""
     tests = max(_TESTS_PER_KNOWN * len(plan.known), _FEWEST_TESTS)
     pairs = max(round(recordings / (tests + len(plan.known)) / 2), _FEWEST_UNITS // 2)
@@ -137,13 +138,14 @@ def rehearse(plan: Plan, recordings: int, workers: Workers, progress: Progress) 
     healthy = (
         [*unit.known, *(each for each, kind, _ in unit.tests if kind == HEALTHY)] for unit in chain(*siblings[:8])
     )
-    guide = Guide.of(list(healthy))
+    units = list(healthy)
+    guides = Guide.of(units), Guide.of([[outline_of(plan.gearboxes[0], each) for each in unit] for unit in units])
     tasks = [(number, pair, siblings[number - 1][0].known) for number, pair in enumerate(siblings)]
     rows: list[tuple[Any, ...]] = []
-    for done, part in enumerate(parallel_map(partial(_judged, plan, guide), tasks, workers), 1):
+    for done, part in enumerate(parallel_map(partial(_judged, plan, guides), tasks, workers), 1):
         rows += part
         progress("Comparing with health", done, len(tasks))
-    return guide, Lessons(*map(np.array, zip(*rows, strict=True)))
+    return guides, Lessons(*map(np.array, zip(*rows, strict=True)))
 
 
 def _siblings(plan: Plan, tests: int, number: int) -> tuple[_Unit, _Unit] | None:
@@ -167,21 +169,21 @@ def _siblings(plan: Plan, tests: int, number: int) -> tuple[_Unit, _Unit] | None
 
 
 def _judged(
-    plan: Plan, guide: Guide, task: tuple[int, tuple[_Unit, _Unit], list[Observation]]
+    plan: Plan, guides: tuple[Guide, Guide], task: tuple[int, tuple[_Unit, _Unit], list[Observation]]
 ) -> list[tuple[Any, ...]]:
     """Each test against its unit's baseline, and against one other: a scanty one, its sibling's or a stranger's."""
     number, pair, strangers = task
     rng, gearbox, rows = np.random.default_rng([plan.seed, 2, number]), plan.gearboxes[0], []
     first, second, stranger = (
-        Baseline.of(gearbox, known, guide) for known in (pair[0].known, pair[1].known, strangers)
+        Baseline.of(gearbox, known, guides) for known in (pair[0].known, pair[1].known, strangers)
     )
 
     def add(findings: Findings, kind: int, size: float) -> None:
-        rows.append((findings.clues, kind, size, findings.standing, findings.strangeness, number))
+        rows.append((findings.clues, kind, size, findings.standing, findings.signs, number))
 
     for unit, own, sibling in ((pair[0], first, second), (pair[1], second, first)):
         kept = rng.permutation(len(unit.known))[: rng.integers(1, max(len(unit.known) * 3 // 4, 1) + 1)]
-        scanty = Baseline.of(gearbox, [unit.known[index] for index in kept], guide)
+        scanty = Baseline.of(gearbox, [unit.known[index] for index in kept], guides)
         for index in np.setdiff1d(np.arange(len(unit.known)), kept)[:3]:
             add(scanty.findings(gearbox, unit.known[index]), HEALTHY, math.nan)
         for observation, kind, size in unit.tests:

@@ -9,29 +9,17 @@ import numpy as np
 from scipy.special import stdtrit
 
 from geartwin.diagnosis.default.baseline import STANDINGS
-from geartwin.diagnosis.default.judge import Opinion
-from geartwin.diagnosis.default.profile import PROMINENCE
 from geartwin.simulation.aliases import Array
 
-STRANGENESS = 1
-"""Its place among the scores."""
-_SHARES = (0.45, 0.1, 0.45)  # of the rate, for each score
-_TAIL = 0.2  # the share of the simulated scores that the tail is fitted to
-_FEWEST = 20  # simulated scores of one standing; with fewer, all standings count
+_SHARES = (0.3, 0.05, 0.3, 0.35)  # of the rate: for the networks' odds against health, and each of `Findings.signs`
+_TAIL = 0.15  # the share of the simulated scores that the tail is fitted to
+_POOLED = 15  # a standing's middle and spread lean on those of all, by the weight of so many scores
 _PRIOR = 6  # the simulated scatter counts as so many of the machine's own recordings
-
-
-def scores_of(opinion: Opinion, clues: Array, strangeness: Sequence[float] | Array) -> Array:
-    """Recordings × the scores that can raise an alarm: the odds against health, the strangeness of the features as a
-    whole, and the prominence of any one tooth.
-    """
-    prominence = np.nan_to_num(clues[:, :, PROMINENCE]).max(axis=1)
-    return np.stack([opinion.odds, strangeness, prominence], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Thresholds:
-    """Standings × the three scores: `limits`, the healthy `middles`, and the part of the limits that was `raised`."""
+    """Standings × scores: `limits`, the healthy `middles`, and the part of the limits that was `raised`."""
 
     limits: Array = field(repr=False)
     middles: Array = field(repr=False)
@@ -39,16 +27,18 @@ class Thresholds:
 
     @classmethod
     def of(cls, scores: Array, standings: Array, rate: float) -> Self:
-        """From recordings × 3 scores of simulated healthy units."""
-        groups = [
-            scores[standings == each] if (standings == each).sum() >= _FEWEST else scores for each in range(STANDINGS)
+        """From recordings × scores of simulated healthy units. The standings share the shape of the tail."""
+        middles, spreads = np.empty((2, STANDINGS, len(_SHARES)))
+        overall = np.median(scores, axis=0)
+        for standing, own in enumerate(scores[standings == each] for each in range(STANDINGS)):
+            middles[standing] = np.median([*own, *[overall] * (_POOLED // 5)], axis=0)
+        above = np.maximum(scores - middles[standings], 0)
+        for standing, own in enumerate(above[standings == each] for each in range(STANDINGS)):
+            spreads[standing] = np.mean([*own, *[above.mean(axis=0) + 1e-3] * _POOLED], axis=0)
+        reach = [
+            _quantile(own, rate * share) for own, share in zip((above / spreads[standings]).T, _SHARES, strict=True)
         ]
-        limits = [[_quantile(own, rate * share) for own, share in zip(each.T, _SHARES, strict=True)] for each in groups]
-        return cls(
-            np.array(limits),
-            np.array([np.median(each, axis=0) for each in groups]),
-            np.zeros((STANDINGS, len(_SHARES))),
-        )
+        return cls(middles + spreads * np.maximum(reach, 1), middles, np.zeros_like(middles))
 
     def checked(self, scores: Array, standings: Sequence[int], rate: float) -> Self:
         """With the scores of the machine's own healthy recordings, each against a baseline that left it out."""
@@ -63,13 +53,13 @@ class Thresholds:
         return type(self)(self.limits + raised, self.middles, raised)
 
     def score(self, scores: Array, standing: int) -> Array:
-        """Of each of the three: 0 where health is usual, and 1 at the alarm."""
+        """Of each: 0 where health is usual, and 1 at the alarm."""
         reach = self.limits[standing] - self.raised[standing] - self.middles[standing]
         return np.asarray(1 + (scores - self.limits[standing]) / reach)
 
 
 def _quantile(scores: Array, rate: float) -> float:
-    """The score that this share exceeds. Beyond the highest fifth, the tail is taken as exponential."""
+    """The score that this share exceeds. Beyond the highest few, the tail is taken as exponential."""
     start = float(np.quantile(scores, 1 - max(rate, _TAIL)))
     scale = float(np.mean(scores[scores >= start] - start))
-    return max(start + scale * math.log(max(_TAIL / rate, 1)), float(np.median(scores)) + 1e-3)
+    return start + scale * math.log(max(_TAIL / rate, 1))

@@ -12,7 +12,7 @@ from geartwin.diagnosis.default.judge import Judge
 from geartwin.diagnosis.default.method import TwinMethod
 from geartwin.diagnosis.default.plan import Plan
 from geartwin.diagnosis.default.precedents import Precedents, Sighting, affordable
-from geartwin.diagnosis.default.thresholds import Thresholds, scores_of
+from geartwin.diagnosis.default.thresholds import Thresholds
 from geartwin.diagnosis.examples import Examples
 from geartwin.diagnosis.features import Observation, Observations, observe
 from geartwin.diagnosis.model import Training
@@ -50,18 +50,18 @@ def train_default(
     seen = (healthy + observe(gearbox, others.recordings, workers, progress)).members
     sound, faulty = seen[: len(healthy)], seen[len(healthy) :]
 
-    blur = Baseline.of(gearbox, sound, None).blur if sound else math.nan
+    blur = Baseline.of(gearbox, sound).blur if sound else math.nan
     plan = Plan.of(gearbox, ensemble, sound, faulty, scenario, seed, blur)
-    guide, lessons = rehearsal.rehearse(plan, round((simulations or SIMULATIONS) / plan.cost), workers, progress)
+    guides, lessons = rehearsal.rehearse(plan, round((simulations or SIMULATIONS) / plan.cost), workers, progress)
     judge, opinion = Judge.fit(lessons, plan.named, list(gearbox.gears), seed, workers, progress)
     rows = lessons.classes == rehearsal.HEALTHY
-    scores = scores_of(opinion, lessons.clues, lessons.strangeness)[rows]
+    scores = np.column_stack([opinion.odds, lessons.signs])[rows]
     thresholds = Thresholds.of(scores, lessons.standings[rows], false_alarm_rate)
 
-    baseline = Baseline.of(gearbox, sound or rehearsal.simulated_healthy(plan), guide)
+    baseline = Baseline.of(gearbox, sound or rehearsal.simulated_healthy(plan), guides)
     if own := _left_out(gearbox, sound, baseline):
-        clues = np.array([each.clues for each in own.values()])
-        scores = scores_of(judge(clues), clues, [each.strangeness for each in own.values()])
+        odds = judge(np.array([each.clues for each in own.values()])).odds
+        scores = np.column_stack([odds, [each.signs for each in own.values()]])
         thresholds = thresholds.checked(scores, [each.standing for each in own.values()], false_alarm_rate)
     units = tuple(dict.fromkeys(each.unit_id for each in sound))
     model = TwinMethod(gearbox, baseline, judge, plan.named, thresholds, false_alarm_rate, len(sound), units)
@@ -79,8 +79,6 @@ def _left_out(gearbox: Gearbox, healthy: Sequence[Observation], baseline: Baseli
     found: dict[int, Findings] = {}
     checked = np.unique(np.linspace(0, len(healthy) - 1, _MOST_CHECKED, dtype=int)).tolist() if healthy[1:] else []
     for out in filter(None, (checked[fold::_CHECKS] for fold in range(_CHECKS))):
-        rest = Baseline.of(
-            gearbox, [each for index, each in enumerate(healthy) if index not in out], baseline.expected.guide
-        )
+        rest = Baseline.of(gearbox, [each for index, each in enumerate(healthy) if index not in out], baseline.guides)
         found |= {index: rest.findings(gearbox, healthy[index]) for index in out}
     return found
