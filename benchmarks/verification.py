@@ -24,7 +24,8 @@ forms, published models and independent computations, so they show that it solve
 measurement: [calibration.md](calibration.md) compares the model with real gearboxes.
 
 An error is relative, and signed where its sign means something. The finite-element values are this project's own
-plane-strain computations, not a published benchmark.
+plane-strain computations, not a published benchmark. A root crack's stress intensity is a formula that was fitted to
+such computations, and a sound tooth's stiffness is not: see [teeth.md](teeth.md).
 """
 
 

@@ -17,6 +17,7 @@ from geartwin.simulation.spec.limits import STEPS_PER_SAMPLE
 _TOLERANCE = 0.0065  # a stretch is only a sample of the run, and the finer step has some error of its own
 _FINER = 3  # times, at least
 _STRETCH, _STRETCH_CYCLES, _STRETCH_SAMPLES = 0.05, 8, 4096  # s, mesh cycles, and the most samples
+_STRETCH_RINGING = 5e4  # rad of the teeth's ringing at most, which sets the cost at a low sample rate
 _LEAD, _LONGEST_LEAD = 0.6, 0.15  # of the settling time, and in s: the start-up transient would hide the error
 _STEPS_PER_CYCLE = 6  # at least, of the fastest mesh
 # The step times a mesh's own natural frequency, in rad.
@@ -65,7 +66,7 @@ def choose_step(
     lead, stretches = math.ceil(min(_LEAD * solver.settling_time, _LONGEST_LEAD) * sample_rate), []
     for stretch_speed in stretch_speeds:
         seconds = max(_STRETCH, _STRETCH_CYCLES / (min(orders) * stretch_speed))
-        samples = min(max(math.ceil(seconds * sample_rate), 64), _STRETCH_SAMPLES)
+        samples = max(math.ceil(min(seconds * sample_rate, _STRETCH_SAMPLES, _STRETCH_RINGING / fastest)), 64)
         before = stretch_speed / (2 * math.pi) * (lead + REACH + samples / 4) / sample_rate
         length = (lead + samples + 4 * REACH) / sample_rate
         stretches += [(Motion.steady(stretch_speed, event - before, length), lead + samples) for event in events]

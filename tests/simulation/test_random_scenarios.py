@@ -4,8 +4,8 @@ import pytest
 import random_scenarios
 
 
-@pytest.mark.parametrize(("seeds", "lives"), [(range(1000, 1040), False), (range(1000, 1008), True)])
+# Runs of seeds without a slow planetary train, whose step takes a minute to choose. The benchmark draws those too.
+@pytest.mark.parametrize(("seeds", "lives"), [(range(54, 75), False), (range(96, 112), False), (range(17, 31), True)])
 def test_each_gives_physical_signals_or_a_clear_refusal(seeds, lives):
-    drawn = [random_scenarios.scenario(seed, lives) for seed in seeds]
-    refusals = [random_scenarios.check(content) for content in drawn if len(content["gearbox"]["stages"]) < 3]
+    refusals = [random_scenarios.check(random_scenarios.scenario(seed, lives)) for seed in seeds]
     assert refusals.count(None) > len(refusals) / 2

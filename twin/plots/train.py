@@ -113,8 +113,8 @@ def draw_train(axis: Any, train: LoadedTrain) -> None:
         if wheel.teeth < 0:
             rim = wheel.radius * (1 - 8 / wheel.teeth)
             axis.add_patch(Circle(centre, rim, facecolor=fill, edgecolor=colour, linewidth=0.7, zorder=layer))
-        style = {"facecolor": "white" if wheel.teeth < 0 else fill, "edgecolor": colour, "linewidth": 0.7}
-        axis.add_patch(Polygon(np.column_stack([outline.real, outline.imag]), zorder=layer, **style))
+        points, inside = np.column_stack([outline.real, outline.imag]), "white" if wheel.teeth < 0 else fill
+        axis.add_patch(Polygon(points, facecolor=inside, edgecolor=colour, linewidth=0.7, zorder=layer))
         if wheel.teeth > 0:
             axis.plot(*centre, "+", color=colour, markersize=6, zorder=50)
     for index in range(1, len(gearbox.stages)):

@@ -12,10 +12,11 @@ from geartwin.documents import read_document
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.manifest import Manifest
+from geartwin.simulation.spec.model import Spec
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.summaries import stored
 
-_YAML_KINDS = {"gearbox": Gearbox, "scenario": Scenario, "manifest": Manifest}
+_YAML_KINDS: dict[str, type[Spec]] = {"gearbox": Gearbox, "scenario": Scenario, "manifest": Manifest}
 
 
 @dataclass(frozen=True)
