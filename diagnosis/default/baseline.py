@@ -9,7 +9,7 @@ import numpy as np
 
 from geartwin.diagnosis.comb_fit import families
 from geartwin.diagnosis.conditions import Conditions
-from geartwin.diagnosis.default.outline import OF_THE_REST, Outline
+from geartwin.diagnosis.default.outline import OF_THE_REST, Outline, risen
 from geartwin.diagnosis.default.profile import PER_TOOTH, PROMINENCE, UNEXPLAINED, VALUES, Profile, profile_of
 from geartwin.diagnosis.default.references import References
 from geartwin.diagnosis.expected import Departure, Expected, Guide, known_mean
@@ -18,12 +18,15 @@ from geartwin.diagnosis.features import Observation
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox
 
-KNOWN, NEW_SPEED, NEW_LOAD, FAR_LOAD, OTHER_UNIT, STANDINGS = range(6)
-"""How well the baseline fits a recording's circumstances. Each has its own alarm threshold."""
+KNOWN, NEW_SPEED, NEW_LOAD, FAR_LOAD, OTHER_UNIT, SCANTY = range(6)
+STANDINGS = SCANTY + OTHER_UNIT
+"""How well the baseline fits a recording's circumstances. Each has its own alarm threshold.
+
+SCANTY is added to the first four where the baseline has fewer recordings than the twin was trained with.
+"""
 _NEAR, _FAR = np.array([0.02, 0.08]), 0.7  # in speed and torque; in torque
 _RIVALLED = [0, 3, UNEXPLAINED.start, UNEXPLAINED.start + 2]  # of a profile's values
 _EXPLAINED = math.log(0.3)  # the share of a band's power that is left
-_COUNTED = (-1.0, 4.0)  # standard deviations: no one rise raises an alarm, and no one fall hides the others
 _NARROWER = 0.95
 _TRIED = 5  # references that are left out in turn
 
@@ -47,8 +50,7 @@ class Findings:
         outline's rises taken together, and the prominence of any one tooth.
         """
         strangeness = math.log(float(known_mean(self.departure.z.ravel() ** 2)) + 0.1)
-        rise = np.clip(self.rises, *_COUNTED).sum() / math.sqrt(len(self.rises))
-        return strangeness, float(rise), float(np.nan_to_num(self.clues[:, PROMINENCE]).max())
+        return strangeness, risen(self.rises), float(np.nan_to_num(self.clues[:, PROMINENCE]).max())
 
     @property
     def same_teeth(self) -> bool:
@@ -106,10 +108,10 @@ class Baseline:
         departure, names = self.expected.departure(observation, other_unit), list(gearbox.gears)
         profiles, values = {}, np.full((len(names), VALUES), np.nan)
         rivals = np.ones((len(names), len(names)), bool)
-        rises, risen = self.outline.rises(gearbox, observation, other_unit), np.zeros((len(names), 2))
+        rises, levels = self.outline.rises(gearbox, observation, other_unit), np.zeros((len(names), 2))
         for family, references in zip(families(gearbox), self.references, strict=True):
             rows = [names.index(gear) for gear in family.gears]
-            risen[rows] = np.arcsinh(rises[:, references.family] * (0.5, 2))
+            levels[rows] = np.arcsinh(rises[:, references.family] * (0.5, 2))
             rivals[np.ix_(rows, rows)] = False
             if remainder := references.remainder(observation, family.own):
                 for row, gear, teeth in zip(rows, family.gears, family.teeth, strict=True):
@@ -126,14 +128,14 @@ class Baseline:
         table = np.stack([np.arcsinh(known_mean(departure.z.T) / 2), np.arcsinh(2 * known_mean(relative.T))], axis=1)
         own, whole = table[: -len(OF_THE_WHOLE)].reshape(len(names), -1), table[-len(OF_THE_WHOLE) :].ravel()
         meshing = np.fmax.reduce(np.abs(own[:, 1 : 2 * MESH_LINES : 2]), axis=1, keepdims=True)
-        telling = np.hstack([values[:, _RIVALLED], own[:, 2 * MESH_LINES + 1 :: 2], meshing, risen])
+        telling = np.hstack([values[:, _RIVALLED], own[:, 2 * MESH_LINES + 1 :: 2], meshing, levels])
         lead = telling - np.fmax.reduce(np.where(rivals[:, :, None], telling, np.nan), axis=1)
         standing, circumstances = self._circumstances(observation)
         shared = np.tile(
             [*whole, *np.arcsinh(rises[0, -len(OF_THE_REST) - 1 :] / 2), gain.mean(), *circumstances, other_unit],
             (len(names), 1),
         )
-        clues = np.hstack([values, own, meshing, risen, lead, np.eye(len(names)), shared]).astype(np.float32)
+        clues = np.hstack([values, own, meshing, levels, lead, np.eye(len(names)), shared]).astype(np.float32)
         by_tooth = {name: np.full(gear.teeth, np.nan) for name, gear in gearbox.gears.items()}
         by_tooth |= {name: each.power.reshape(-1, PER_TOOTH).mean(axis=1) for name, each in profiles.items()}
         return Findings(departure, profiles, by_tooth, rises[0], clues, OTHER_UNIT if other_unit else standing)

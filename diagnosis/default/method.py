@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 
 from geartwin.diagnosis.comb_fit import families
 from geartwin.diagnosis.default import rehearsal
-from geartwin.diagnosis.default.baseline import OTHER_UNIT, Baseline, Findings
+from geartwin.diagnosis.default.baseline import OTHER_UNIT, SCANTY, Baseline, Findings
 from geartwin.diagnosis.default.evidence import departures
 from geartwin.diagnosis.default.judge import Judge, Opinion
 from geartwin.diagnosis.default.precedents import Precedents, Sighting
@@ -48,6 +48,8 @@ class TwinMethod(Model):
     healthy_count: int
     units: tuple[str | None, ...]
     precedents: Precedents | None = field(default=None, repr=False)
+    scanty: bool = False
+    """Whether the baseline is a new one, of a few recordings."""
 
     @classmethod
     def train(cls, training: Training, simulations: int | None = None) -> "TwinMethod":
@@ -85,7 +87,9 @@ class TwinMethod(Model):
             return replace(self, units=(), precedents=None)
         seen = [self.observe(recording) for recording in healthy]
         baseline = Baseline.of(self.gearbox, seen, self.baseline.guides)
-        return replace(self, baseline=baseline, units=tuple({each.unit_id: 0 for each in seen}), precedents=None)
+        return replace(
+            self, baseline=baseline, units=tuple({each.unit_id: 0 for each in seen}), precedents=None, scanty=True
+        )
 
     def diagnose(self, recording: Recording) -> Diagnosis:
         return self.judged(self.observe(recording))
@@ -106,11 +110,11 @@ class TwinMethod(Model):
         """The probabilities give health its due where the machine's own recordings raised the threshold."""
         opinion = self.judge(findings.clues[None])
         scores = np.append(opinion.odds, findings.signs)
-        scores, beliefs = self.thresholds.score(scores, findings.standing), opinion.beliefs[0].copy()
-        beliefs[rehearsal.HEALTHY] += self.thresholds.raised[findings.standing, 0]
+        standing = findings.standing + SCANTY * (self.scanty and findings.standing != OTHER_UNIT)
+        scores, beliefs = self.thresholds.score(scores, standing), opinion.beliefs[0].copy()
+        beliefs[rehearsal.HEALTHY] += self.thresholds.raised[standing, 0]
         if scores.max() > 1:
-            # The networks may have missed what raised the alarm. Health is then no likelier than not, and what it
-            # loses goes to what they think wrong, as far as they think anything is.
+            # The networks may have missed what raised the alarm, which leaves health less likely than not.
             trouble = logsumexp(beliefs[rehearsal.OTHER :])
             beliefs[rehearsal.HEALTHY] = min(beliefs[rehearsal.HEALTHY], trouble - scores.max())
         names = [HEALTHY, UNKNOWN, *(verdict_of(each.kind, each.gear) for each in self.suspects)]

@@ -27,14 +27,21 @@ OF_THE_REST = {
 }
 _TOP = 3.5  # mesh harmonics of a family's smallest gear
 _SMOOTHING = 11  # harmonics, over which the path is taken as even
+_COUNTED = (-1.0, 5.0)  # standard deviations: no one rise raises an alarm, and no one fall hides the others
 _MOST = 48  # healthy recordings
 _REACHES = np.array([0.3, 0.7])  # in speed and torque
 _SAME_SPEED, _SAME_LOAD = 0.05, 0.1
 _SCATTER, _PRIOR = 0.06, 3  # of the logarithm of a pattern's change, and as how many recordings that counts
 
 
+def risen(rises: Array) -> float:
+    """Their standard deviations taken together: those that tell of gears, or those that tell of anything else."""
+    counted = np.clip(rises, *_COUNTED)
+    return max(float(part.sum()) / math.sqrt(len(part)) for part in (np.delete(counted, [-4, -3]), counted[-4:-2]))
+
+
 def outline_of(gearbox: Gearbox, observation: Observation) -> Observation:
-    """With these for features, over all channels: the level of each family's own lines, then OF_THE_REST."""
+    """With these for features, over all channels: each family's own lines over the noise floor, then OF_THE_REST."""
     rows = []
     for power, noise in _own_lines(gearbox, observation):
         rows.append((np.log(power).mean() / 2, (noise / power).mean()) if power.size else (math.nan, 0))
@@ -42,6 +49,7 @@ def outline_of(gearbox: Gearbox, observation: Observation) -> Observation:
     for own in (np.isin(kinds, each) for each in OF_THE_REST.values()):
         rows.append(tuple(known_mean(each[own].ravel()) for each in (observation.features, observation.noise_shares)))
     features, shares = np.array(rows).T[:, :, None]
+    features[: -len(OF_THE_REST)] -= features[-len(OF_THE_REST)]
     return replace(observation, features=features, noise_shares=shares)
 
 

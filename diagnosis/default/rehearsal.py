@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
-from geartwin.diagnosis.default.baseline import Baseline, Findings
+from geartwin.diagnosis.default.baseline import SCANTY, Baseline, Findings
 from geartwin.diagnosis.default.outline import outline_of
 from geartwin.diagnosis.default.plan import Plan, Point
 from geartwin.diagnosis.default.suspects import decoy
@@ -178,18 +178,18 @@ def _judged(
         Baseline.of(gearbox, known, guides) for known in (pair[0].known, pair[1].known, strangers)
     )
 
-    def add(findings: Findings, kind: int, size: float) -> None:
-        rows.append((findings.clues, kind, size, findings.standing, findings.signs, number))
+    def add(findings: Findings, kind: int, size: float, scanty: bool = False) -> None:
+        rows.append((findings.clues, kind, size, findings.standing + SCANTY * scanty, findings.signs, number))
 
     for unit, own, sibling in ((pair[0], first, second), (pair[1], second, first)):
         kept = rng.permutation(len(unit.known))[: rng.integers(1, max(len(unit.known) * 3 // 4, 1) + 1)]
         scanty = Baseline.of(gearbox, [unit.known[index] for index in kept], guides)
         for index in np.setdiff1d(np.arange(len(unit.known)), kept)[:3]:
-            add(scanty.findings(gearbox, unit.known[index]), HEALTHY, math.nan)
+            add(scanty.findings(gearbox, unit.known[index]), HEALTHY, math.nan, scanty=True)
         for observation, kind, size in unit.tests:
             add(own.findings(gearbox, observation, not plan.measured and rng.random() < 0.6), kind, size)
             if (chance := rng.random()) < (0.4 if plan.measured else 0.15):
-                add(scanty.findings(gearbox, observation), kind, size)
+                add(scanty.findings(gearbox, observation), kind, size, scanty=True)
             elif plan.measured and chance < 0.5:  # rebuilt with other gears, and nobody said so
                 add(sibling.findings(gearbox, observation), max(kind, OTHER), size)
             elif not plan.measured or chance < 0.8:

@@ -1,18 +1,18 @@
 """Alarm thresholds for a false-alarm rate: from simulated healthy units, raised where the machine's own call for it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import boxcox, stdtrit
 
 from geartwin.diagnosis.default.baseline import STANDINGS
 from geartwin.simulation.aliases import Array
 
 _SHARES = (0.3, 0.05, 0.3, 0.35)  # of the rate: for the networks' odds against health, and each of `Findings.signs`
 _TAIL = 0.15  # the share of the simulated scores that the tail is fitted to
+_SHAPES = (-0.2, 0.1)  # so few scores could not tell a shorter tail, or a longer
 _POOLED = 15  # a standing's middle and spread lean on those of all, by the weight of so many scores
 _PRIOR = 6  # the simulated scatter counts as so many of the machine's own recordings
 
@@ -59,7 +59,8 @@ class Thresholds:
 
 
 def _quantile(scores: Array, rate: float) -> float:
-    """The score that this share exceeds. Beyond the highest few, the tail is taken as exponential."""
+    """The score that this share exceeds. The tail is a generalised Pareto one, fitted by its moments."""
     start = float(np.quantile(scores, 1 - max(rate, _TAIL)))
-    scale = float(np.mean(scores[scores >= start] - start))
-    return start + scale * math.log(max(_TAIL / rate, 1))
+    excess = scores[scores >= start] - start
+    shape = float(np.clip((1 - excess.mean() ** 2 / (excess.var() + 1e-12)) / 2, *_SHAPES))
+    return start + float(excess.mean() * (1 - shape) * boxcox(max(_TAIL / rate, 1), shape))

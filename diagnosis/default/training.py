@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from geartwin.diagnosis.default import rehearsal
-from geartwin.diagnosis.default.baseline import Baseline, Findings
+from geartwin.diagnosis.default.baseline import SCANTY, Baseline, Findings
 from geartwin.diagnosis.default.judge import Judge
 from geartwin.diagnosis.default.method import TwinMethod
 from geartwin.diagnosis.default.plan import Plan
@@ -26,6 +26,7 @@ from geartwin.simulation.truth import Truth
 SIMULATIONS = 1400
 """Recordings to learn from, of an ordinary size; fewer of larger ones."""
 _CHECKS, _MOST_CHECKED = 15, 60  # baselines that each leave some healthy recordings out, and those recordings in all
+_FEW = 6  # healthy recordings: without one of them, the baseline is a scanty one
 
 
 def train_default(
@@ -62,7 +63,8 @@ def train_default(
     if own := _left_out(gearbox, sound, baseline):
         odds = judge(np.array([each.clues for each in own.values()])).odds
         scores = np.column_stack([odds, [each.signs for each in own.values()]])
-        thresholds = thresholds.checked(scores, [each.standing for each in own.values()], false_alarm_rate)
+        standings = [each.standing + SCANTY * (len(sound) <= _FEW) for each in own.values()]
+        thresholds = thresholds.checked(scores, standings, false_alarm_rate)
     units = tuple(dict.fromkeys(each.unit_id for each in sound))
     model = TwinMethod(gearbox, baseline, judge, plan.named, thresholds, false_alarm_rate, len(sound), units)
     if not (faulty and len(own) + len(faulty) > 2):
