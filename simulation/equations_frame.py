@@ -144,7 +144,10 @@ class Frame(Mechanism):
         ratio = self.parameter("i", float(1 / self.orders.shafts[-1]), "", "input speed over output speed")
         self.work.append((self.known.torque, -ratio * turns["load"]))
 
-        rotors: list[Any] = [(sized.motor.inertia, 1), (sized.load.inertia, self.orders.shafts[-1])]
+        rotors: list[tuple[float, Expression]] = [
+            (sized.motor.inertia, 1),
+            (sized.load.inertia, self.orders.shafts[-1]),
+        ]
         rotors += [(gear.inertia, self.orders.gears[name].rotation) for name, gear in sized.gears.items()]
         inertia, meaning = sum(own * speed**2 for own, speed in rotors), "ties the motor to the prescribed angle"
         stiffness = self.parameter("k_drive", inertia * DRIVE_FREQUENCY**2, _TORSION, meaning)
