@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _PERSISTENT = 3  # readings, before anything is called degradation
 _GROWN, _SEEN = 6.0, 15.0  # log likelihood ratios
 _BY_CHANCE = 16.0  # more, over the count of readings: a few may lie in a row by chance
-_SURELY = 0.75  # the chance of being past a limit, from which the status says so
+_LIKELY = 0.55  # the chance of being past a limit, from which the status says so
 _UNFORESEEN = (0.02, 0.06)  # scatter of the rate to come, if the twin is exact and if it is not
 
 
@@ -47,8 +47,8 @@ def answer(
     times = Course(mechanisms, ahead, np.zeros(len(mechanisms)), now)(rows, places)[1]
     remaining = Distribution.from_samples(times.min(axis=1), model.horizon)
     status = _status(situation, remaining)
-    if status == "past_threshold":
-        remaining = Distribution.certain(0.0)
+    if status == "past_threshold" and (doubt := 1 - remaining.cdf(0.0)) > 0.05:
+        notes = [f"There is a {100 * doubt:.0f} % chance that it is still within the limit.", *notes]
 
     first = (times == times.min(axis=1, keepdims=True)) & np.isfinite(times)
     sizes = np.quantile(situation.course.sizes(places), BAND, axis=0).T
@@ -65,7 +65,7 @@ def answer(
 def _status(situation: Situation, remaining: Distribution) -> Status:
     posterior = situation.posterior
     seen = posterior.grown > _GROWN + _BY_CHANCE / situation.readings or posterior.seen > _SEEN
-    if (posterior.places[:, :, -1] >= LIMIT).any(axis=1).mean() > _SURELY and (seen or situation.inspected):
+    if (posterior.places[:, :, -1] >= LIMIT).any(axis=1).mean() > _LIKELY and (seen or situation.inspected):
         return "past_threshold"
     if situation.inspected and np.median(situation.course.sizes(posterior.places[:, :, -1]).max(axis=1)) > 0:
         return "degrading"

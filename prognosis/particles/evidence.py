@@ -14,24 +14,14 @@ import numpy as np
 from geartwin.prognosis.particles.epochs import Summary
 from geartwin.prognosis.particles.kernels import project
 from geartwin.prognosis.particles.likeness import Likeness
-from geartwin.prognosis.particles.series import CHANGE, LINE, Series, run_series
+from geartwin.prognosis.particles.series import CHANGE, LINE, Series, run_series, unused_miss
 from geartwin.prognosis.particles.signatures import Signatures
 from geartwin.prognosis.particles.variants import refined
 from geartwin.simulation.aliases import Array
 
-
-class _Gains(NamedTuple):
-    """For each class of path: standard deviations of the logarithm of each line's `own` gain and of that `common` to
-    all, and the logarithm by which the class is likelier than `priors` says.
-    """
-
-    own: Array
-    common: Array
-    odds: Array
-
-
-_CALIBRATED = _Gains(*np.array([[0.01, 0.15, 0.33, 0.7], [0.0, 0.15, 0.25, 0.25], [-2.0, 0.0, 0.0, 0.0]]))
-_AS_DRAWN = _Gains(*np.array([[0.01, 0.15, 0.5, 1.2], [0.0, 0.2, 0.6, 2.0], [0.0, 0.0, 0.0, 0.0]]))
+# For each class of path, standard deviations of the logarithm of the gain: each line's own, and that common to all.
+_CALIBRATED = np.array([[0.01, 0.15, 0.33, 0.7], [0.0, 0.15, 0.25, 0.25]])
+_AS_DRAWN = np.array([[0.01, 0.15, 0.5, 1.2], [0.0, 0.2, 0.6, 2.0]])
 _TOOTH_ERRORS = np.array([0.0, 0.15, 0.3, 0.3])  # the sidebands tell the path only as well as the gears' grade is known
 # For each class of teeth, as shares: of a series's level at its start, and of its whole change.
 OFFSET = np.array([0.0, 0.15, 0.1, 0.3, 0.8])
@@ -40,6 +30,7 @@ _GAIN_PER_SPEED, _MOST_GAIN = 8.0, 0.9  # away from the simulated speeds
 _POOLED = 0.25  # of a line's own gain, in a series that pools many
 _TAILS = 3.0  # degrees of freedom of the scale of each series's errors: one that fits badly soon stops counting
 _APART = 0.4  # how far a mesh's lines count apart: one remounting changes them all
+_EXACT, _SURE = 0.12, 4.0  # lines that miss by less speak for an exact twin, by at most this log likelihood ratio
 _PINNED = 0.9
 _TINY = 1e-60
 
@@ -64,22 +55,25 @@ class Evidence:
 
     def __init__(self, summary: Summary, signatures: Signatures, likeness: Likeness) -> None:
         self.ages = np.array([epoch.age for run in summary.runs for epoch in run.epochs])
-        self._gains, start = _CALIBRATED if signatures.calibrated else _AS_DRAWN, 0
+        (own, self._common), start = _CALIBRATED if signatures.calibrated else _AS_DRAWN, 0
+        self._odds = np.zeros((len(own), 1))
         self._blocks: list[tuple[slice, _Block]] = []
         for run in summary.runs:
             twin, distance = signatures.at(run.speed, run.torque)
             self.latest = list(run_series(run, summary.families, twin, summary.scatter))
             sensors = np.isfinite(np.hstack(run.epochs[0].lines)).any(axis=1).sum()
-            if blocks := [_block(each, likeness, self._gains.own, distance, sensors) for each in self.latest]:
+            if blocks := [_block(each, likeness, own, distance, sensors) for each in self.latest]:
                 self._blocks.append((slice(start, start + len(run.epochs)), _joined(blocks)))
+            if (miss := unused_miss(run, summary.families, twin)) is not None:
+                self._odds[0] += _SURE * max(1 - (miss / _EXACT) ** 2, -1) * len(run.epochs) / len(self.ages)
             start += len(run.epochs)
 
     def __call__(self, places: Array, variants: Array, teeth: Array, gains: Array) -> Array:
         """Log likelihoods, particles × classes of path, from places among the nodes (particles × mechanisms × epochs),
         variants of the gearbox, classes of teeth, and common gains in standard deviations.
         """
-        result = np.repeat(self._gains.odds[:, None], len(places), axis=1)
-        factors = np.exp(np.clip(np.outer(self._gains.common, gains), -15, 15))
+        result = np.repeat(self._odds, len(places), axis=1)
+        factors = np.exp(np.clip(np.outer(self._common, gains), -15, 15))
         for epochs, block in self._blocks:
             lengths, matches = project(np.ascontiguousarray(places[..., epochs]), variants, teeth, *block[:3])
             left = _TAILS + np.maximum(block.totals[teeth].T - matches**2, 0)

@@ -54,8 +54,19 @@ def run_series(run: Run, families: tuple[Family, ...], signatures: list[Array], 
                 yield Series(each.kind, each.values[held], each.noise[held], each.paths[held])
 
 
+def unused_miss(run: Run, families: tuple[Family, ...], signatures: list[Array]) -> float | None:
+    """By what share the mesh lines that no damage moves miss the twin's; None if there are none."""
+    misses = []
+    for index, (family, twin) in enumerate(zip(families, signatures, strict=True)):
+        if not family.bands and not _moves(twin):
+            level = np.mean([np.abs(epoch.lines[index]) for epoch in run.epochs], axis=0)
+            misses += list(np.abs(np.log((level + 1e-30) / (np.abs(twin[0, 0, 0]) + 1e-30))).ravel())
+    known = [each for each in misses if np.isfinite(each)]
+    return float(np.median(known)) if known else None
+
+
 def _moves(twin: Array) -> bool:
-    """Whether any damage moves a mesh's lines. One tooth's hardly does, and their level alone would only mislead."""
+    """Whether any damage moves a mesh's lines. One tooth's hardly does, and their level says nothing of its size."""
     own = np.abs(twin[0] - twin[0, :, :1]).max(axis=(0, 1)), np.abs(twin[0, 0, 0])
     return bool(np.mean((own[0] > _LEAST_MOVE * own[1])[np.isfinite(own[1])].tolist() or 0) > 0.5)
 

@@ -19,7 +19,8 @@ from geartwin.simulation.aliases import Array
 _NEAR, _WIDE = 6.0, 30.0  # lines, over which a resonance and a sensor's mounting change the gain
 _ROUGHNESS = 0.1  # the share by which a line changes with speed and torque, apart from its neighbours
 _GATE = 0.025  # turns, over which the change's energy is smoothed
-_UNEVEN = 3.0  # how much more speed and torque may move the tooth that they move most
+_UNEVEN = 5.0  # how much more speed and torque may move the tooth that they move most
+_SMEARED = 0.03  # what taking out the gains adds to that, as a share of the damage's own power
 _MOST_GAIN = 2.0
 _TINY = 1e-60
 
@@ -55,15 +56,14 @@ def movement(family: Family, lines: Array, noise: Array, counts: Array, faint: b
     weights /= max(np.sum(weights * clean[..., 0]), 0.1 * np.sum(weights * level))
 
     changes = changes * np.sqrt(weights)[..., None] * np.sqrt(counts)
-    everywhere = _products(changes)
-    products, kept = _at_the_tooth(changes, family.harmonics) if faint and family.local else (everywhere, 1.0)
+    gated = faint and family.local
+    products, others, kept = _at_the_tooth(changes, family.harmonics) if gated else (_products(changes), None, 1.0)
     powers, axes = np.linalg.eigh(products)
     effective = 2 * kept * np.sum(weights * scatter) ** 2 / np.sum((weights * scatter) ** 2 + _TINY)
     signal, variance = _spike(powers[-1], np.maximum(powers[1:-1], 1e-9 * powers[-1] + 1e-24), effective)
-    if kept < 1:  # as far as the other teeth move in step, it is not this one's damage
-        others = everywhere - products
+    if others is not None:  # as far as the other teeth move in step, it is not this one's damage
         in_step = max(axes[:, -1] @ others @ axes[:, -1] - np.median(np.linalg.eigvalsh(others)[1:]), 0.0)
-        variance += _UNEVEN * in_step * kept / (1 - kept) / (len(counts) - 1)
+        variance += max(_UNEVEN * in_step - _SMEARED * signal, 0.0) / (len(counts) - 1)
     return Movement(axes[:, -1] * np.sqrt(signal / counts), variance / counts, shares)
 
 
@@ -73,8 +73,8 @@ def _products(changes: Array) -> Array:
     return np.asarray((flat.conj().T @ flat).real)
 
 
-def _at_the_tooth(changes: Array, harmonics: Array) -> tuple[Array, float]:
-    """The changes' products, but only at the angles where they gather; and the share of a turn that this is.
+def _at_the_tooth(changes: Array, harmonics: Array) -> tuple[Array, Array, float]:
+    """The changes' products at the angles where they gather; as much of those far from there; and that share of a turn.
 
     Speed and torque change every tooth alike. The gate takes no account of the epochs' order, so it invents no trend.
     """
@@ -84,7 +84,12 @@ def _at_the_tooth(changes: Array, harmonics: Array) -> tuple[Array, float]:
     energy = gaussian_filter1d(np.square(np.abs(turn)).sum(axis=(0, 2)), _GATE * turn.shape[1], mode="wrap")
     excess = energy - np.median(energy)
     gate = np.clip(4 * excess / (excess.max() + np.finfo(np.float32).tiny) - 0.2, 0.01, 1)
-    return _products(turn * np.sqrt(gate)[:, None]), float(gate.mean())
+    far = excess <= 0
+    return (
+        _products(turn * np.sqrt(gate)[:, None]),
+        _products(turn[:, far]) * gate.sum() / far.sum(),
+        float(gate.mean()),
+    )
 
 
 def _spike(top: float, rest: Array, dimensions: float) -> tuple[float, float]:
