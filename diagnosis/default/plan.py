@@ -66,7 +66,7 @@ class Plan:
         blur: float,
     ) -> Self:
         """As like the measurements as is affordable; where there are none, as the scenario says."""
-        seen = [*healthy, *faulty]
+        seen = healthy or faulty
         channels = seen[0].channels if seen else None
         gearbox, members = simulable(gearbox, channels), tuple(simulable(member, channels) for member in ensemble)
         acquisition = scenario.recording if scenario else Acquisition()
@@ -74,7 +74,7 @@ class Plan:
         asked = asked or _usual_points(gearbox, acquisition)
         known = _spread(_points(healthy) or asked)
         known = (known * _FEWEST_KNOWN)[: max(len(known), min(len(healthy) or math.inf, _FEWEST_KNOWN))]
-        acquisition = _affordable(gearbox, acquisition, [each for each in healthy or seen if each.sample_rate], asked)
+        acquisition = _affordable(gearbox, acquisition, [each for each in seen if each.sample_rate], asked)
         with_tacho = 2 * sum(each.has_tacho for each in seen) >= len(seen)
         where = tuple(known), tuple(dict.fromkeys(asked)), acquisition, with_tacho
         return cls(

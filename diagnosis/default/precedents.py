@@ -1,4 +1,8 @@
-"""The machine's own labelled recordings, as cases that a new recording may be recognised as."""
+"""The machine's own labelled recordings, as cases that a new recording may be recognised as.
+
+Three kinds of witness vote: how likely each view of the recording is under each case, a linear discriminant, which
+learns to ignore what moves many features together, and simulation.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.ndimage import uniform_filter1d
 from scipy.special import log_softmax
 
 from geartwin.diagnosis.conditions import Conditions
@@ -21,8 +25,12 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.truth import Truth
 
 _MOST = 240  # examples
-_VIEWS, _PROFILES = 4, 2  # the gears' lines, the features, the profiles' values, and the teeth
-_PRIOR = 3.0  # pulls each view's weight towards one over the root of its number of features
+_PROFILES, _TEETH, _PATTERN, _FEATURES, _CLEARANCE, _NOISE = _VIEWS = range(6)
+_LIKENED, _DISCRIMINATED = _VIEWS[:4], _VIEWS[2:]
+_SMOOTHING = 15  # harmonics, over which the path is taken as even
+_RIDGE, _LEAST_SCATTER = 0.02, 0.05
+_USUAL_WEIGHTS = (5.0, 0.3)  # of the discriminant and of simulation; a view's is 1 / √ its number of features
+_PRIOR = 3.0  # pulls the weights' logarithms towards the usual ones
 _MARGIN = 0.7  # in the logarithm of the mean squared error, beyond the worst of the examples
 
 
@@ -36,73 +44,81 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Precedents:
-    """`kept` marks the features in use and `views` says which sort each is. `weights` are those of each view's
-    likelihood and, last, of simulation's opinion. A recording is familiar if no view fits its case worse than `misfits`.
+    """`views` says which view each feature belongs to, and is −1 for one that is not in use. `slopes` are the
+    discriminant's, about the `mean`. A recording is familiar if no view fits its case worse than `misfits`.
     """
 
     cases: Cases
     likeness: Likeness = field(repr=False)
     counts: tuple[int, ...] = field(repr=False)
-    kept: Array = field(repr=False)
     views: Array = field(repr=False)
+    mean: Array = field(repr=False)
+    slopes: Array = field(repr=False)
     weights: Array = field(repr=False)
     misfits: Array = field(repr=False)
 
     @classmethod
     def fit(cls, sightings: Sequence[Sighting], truths: Sequence[Truth]) -> Self:
-        """The weights are those that best predict each example from the others."""
+        """The votes get the weights that best predict each example from the others."""
         cases, labels = Cases.of(truths)
         counts = tuple(np.min([each.observation.counts for each in sightings], axis=0).tolist())
         parts = [_features(each, counts) for each in sightings]
         values = np.array([np.concatenate(each) for each in parts])
-        kept = np.isfinite(values).all(axis=0) & (np.ptp(values, axis=0) > 0)
-        views = np.repeat(np.eye(_VIEWS), [len(each) for each in parts[0]], axis=0)[kept]
-        sorts = [case.verdict if case.sizes else case.name for case in cases.members]
+        views = np.where(np.ptp(values, axis=0) > 0, np.repeat(_VIEWS, [len(each) for each in parts[0]]), -1)
+        sorts = np.unique([case.verdict if case.sizes else case.name for case in cases.members], return_inverse=True)[1]
         conditions = Conditions.of([each.observation for each in sightings])
-        likeness = Likeness.fit(values[:, kept], conditions, labels, np.unique(sorts, return_inverse=True)[1])
-        pairs = zip(likeness.left_out(), sightings, strict=True)
-        votes, misfits = map(np.array, zip(*(_votes(*fit, views, cases, each) for fit, each in pairs), strict=True))
+        likeness = Likeness.fit(values[:, np.isin(views, _LIKENED)], conditions, labels, sorts)
+        mean = np.nan_to_num(values.mean(axis=0))
+        slopes, guesses = _discriminant(values - mean, views, np.eye(len(cases))[labels])
+        usual = np.array([*(1 / math.sqrt(np.sum(views == view) + 1) for view in _LIKENED), *_USUAL_WEIGHTS])
+        fitted = cls(cases, likeness, counts, views, mean, slopes, usual, np.zeros(len(_LIKENED)))
+        votes, misfits = map(np.array, zip(*map(fitted._votes, likeness.left_out(), guesses, sightings), strict=True))
         rows = np.flatnonzero(np.bincount(labels)[labels] > 1)
-        usual = np.append(1 / np.sqrt(views.sum(axis=0) + 1), 0.3)
-
-        def loss(logs: Array) -> float:
-            beliefs = log_softmax(votes[rows] @ (usual * np.exp(logs)), axis=1)
-            return float(_PRIOR * logs @ logs / 2 - beliefs[np.arange(len(rows)), labels[rows]].sum())
-
-        weights = usual * np.exp(minimize(loss, np.zeros(len(usual)), method="L-BFGS-B").x)
-        return cls(
-            cases, likeness, counts, kept, views, weights, misfits[rows, labels[rows]].max(axis=0, initial=0) + _MARGIN
-        )
+        weights = _weights(votes[rows], labels[rows], usual)
+        return replace(fitted, weights=weights, misfits=misfits[rows, labels[rows]].max(axis=0, initial=0) + _MARGIN)
 
     def revised(self, diagnosis: Diagnosis, sighting: Sighting, false_alarm_rate: float) -> Diagnosis:
-        """As the likeliest case, if the recording is as like it as its examples are. No alarm is ever taken back, since
-        the labelled cases are not all the faults there can be. One is added at odds of 1 / `false_alarm_rate`, which
-        a healthy recording reaches less often than that.
+        """With the likeliest case, and with its fault if the recording is as like it as its examples are.
+
+        No alarm is taken back, since the labelled cases are not all the faults there can be. One is added at odds of
+        1 / `false_alarm_rate`, which a healthy recording reaches less often than that.
         """
-        values = np.concatenate(_features(sighting, self.counts))[self.kept]
-        fit = self.likeness(values, Conditions.of([sighting.observation]))
-        votes, misfits = _votes(*fit, self.views, self.cases, sighting)
+        values = np.concatenate(_features(sighting, self.counts))
+        fit = self.likeness(values[np.isin(self.views, _LIKENED)], Conditions.of([sighting.observation]))
+        votes, misfits = self._votes(fit, np.nan_to_num(values - self.mean) @ self.slopes, sighting)
         beliefs = log_softmax(votes @ self.weights)
         found = self.cases.diagnosis(np.exp(beliefs), diagnosis.name, diagnosis.notes)
-        familiar = (misfits[beliefs.argmax()] <= self.misfits).all()
-        can_tell = any(case.state == HEALTHY for case in self.cases.members)
-        score = found.score / -math.log(false_alarm_rate) if can_tell else -math.inf
-        if found.state == UNKNOWN:
-            return replace(diagnosis, case=found.case)
-        diagnosis = replace(diagnosis, score=max(diagnosis.score, min(score, 1 + math.log(max(score, 1)))))
-        if diagnosis.score <= 1:
-            healthy = [case.name for case in self.cases.members if case.state == HEALTHY]
-            return replace(diagnosis, case=max(healthy, key=found.probabilities.__getitem__, default=None))
-        if diagnosis.state == HEALTHY:
+        if found.state != FAULTY:
+            return (
+                diagnosis
+                if (diagnosis.state, found.state) == (FAULTY, HEALTHY)
+                else replace(diagnosis, case=found.case)
+            )
+        score = diagnosis.score
+        if any(case.state == HEALTHY for case in self.cases.members):
+            odds = found.score / -math.log(false_alarm_rate)
+            score = max(score, min(odds, 1 + math.log(max(odds, 1))))
+        if score > 1 and (misfits[beliefs.argmax()] <= self.misfits).all():
+            evidence = (f'it is like the labelled case "{found.case}"', *diagnosis.evidence)
+            return replace(
+                found, score=score, evidence=evidence, teeth=diagnosis.teeth, departures=diagnosis.departures
+            )
+        if score > 1 and diagnosis.state == HEALTHY:
             diagnosis = replace(diagnosis, state=FAULTY, kind=UNKNOWN)
-        if found.state == HEALTHY:
-            return diagnosis
-        if not familiar:
-            return replace(diagnosis, case=found.case, notes=(*diagnosis.notes, "it is unlike every labelled case"))
-        evidence = (f'it is like the labelled case "{found.case}"', *diagnosis.evidence)
-        return replace(
-            found, score=diagnosis.score, evidence=evidence, teeth=diagnosis.teeth, departures=diagnosis.departures
-        )
+        note = "it is unlike every labelled case" if score > 1 else "it is nearest a faulty case, but short of an alarm"
+        return replace(diagnosis, score=score, case=found.case, notes=(*diagnosis.notes, note))
+
+    def _votes(self, fit: tuple[Array, Array], guess: Array, sighting: Sighting) -> tuple[Array, Array]:
+        """Cases × votes, and cases × views: the logarithm of the mean squared error."""
+        (fits, squares), members, odds = fit, self.cases.members, sighting.probabilities
+        views = (self.views[np.isin(self.views, _LIKENED), None] == _LIKENED).astype(float)
+        simulated = np.log([odds.get(case.verdict, odds[UNKNOWN]) + 1e-3 for case in members])
+        votes = np.column_stack([np.nan_to_num(fits) @ views, guess, simulated])
+        misfits = np.log((np.nan_to_num(np.minimum(squares, 100)) @ views + 1) / (np.isfinite(squares) @ views + 1))
+        # A healthy example was held against a baseline that lacked it, so its profiles are unlike a later recording's.
+        healthy = np.array([case.state == HEALTHY for case in members])
+        votes[healthy, _PROFILES], misfits[healthy, _PROFILES] = votes[~healthy, _PROFILES].max(), 0
+        return votes, misfits
 
 
 def affordable(examples: Examples) -> Examples:
@@ -116,24 +132,38 @@ def affordable(examples: Examples) -> Examples:
 
 
 def _features(sighting: Sighting, counts: tuple[int, ...]) -> list[Array]:
-    """Those of each view. Amplitudes are taken from each sensor's mean, which a remounting moves."""
-    observation, amplitudes = sighting.observation, []
+    """Those of each view, as logarithms. The pattern is each line over its neighbours; its clearance, over the noise."""
+    observation, findings, parts = sighting.observation, sighting.findings, []
     for family, count in enumerate(counts):
         lines, noise = (part[:, 1:count] for part in observation.lines(family))
-        missing = (0, 0), (0, max(count - 1, 0) - lines.shape[1])
-        amplitudes.append(np.pad(np.log(np.abs(lines) ** 2 + noise) / 2, missing, constant_values=np.nan))
-    joined = np.hstack(amplitudes)
-    joined -= np.nanmean(joined, axis=1, keepdims=True)
-    teeth = np.log(np.concatenate(list(sighting.findings.teeth.values())) + 1)
-    return [joined.ravel(), observation.features.ravel(), sighting.findings.clues[:, :VALUES].ravel(), teeth]
+        levels, floor = np.log([np.abs(lines) ** 2 + noise, noise]) / 2
+        missing = (0, 0), (0, 0), (0, max(count - 1, 0) - lines.shape[1])
+        own = levels - uniform_filter1d(levels, _SMOOTHING), levels - floor, floor
+        parts.append(np.pad(own, missing, constant_values=np.nan))
+    pattern, clearance, noise = np.concatenate(parts, axis=2)
+    teeth = np.log(np.concatenate(list(findings.teeth.values())) + 1)
+    return [
+        each.ravel() for each in (findings.clues[:, :VALUES], teeth, pattern, observation.features, clearance, noise)
+    ]
 
 
-def _votes(fits: Array, squares: Array, views: Array, cases: Cases, sighting: Sighting) -> tuple[Array, Array]:
-    """For each case: the views' log likelihoods with simulation's log probability, and the views' misfits."""
-    simulated = [sighting.probabilities.get(case.verdict, sighting.probabilities[UNKNOWN]) for case in cases.members]
-    misfits = np.log((np.nan_to_num(np.minimum(squares, 100)) @ views + 1) / (np.isfinite(squares) @ views + 1))
-    votes = np.column_stack([np.nan_to_num(fits) @ views, np.log(np.array(simulated) + 1e-3)])
-    # A healthy example was held against a baseline that lacked it, so its profiles are not those of a later recording.
-    healthy = np.array([case.state == HEALTHY for case in cases.members])
-    votes[healthy, _PROFILES], misfits[healthy, _PROFILES] = votes[~healthy, _PROFILES].max(), 0
-    return votes, misfits
+def _discriminant(values: Array, views: Array, targets: Array) -> tuple[Array, Array]:
+    """The sum of a ridge regression on each view: features × cases, and what it makes of each example if left out."""
+    slopes, guesses = np.zeros((len(views), targets.shape[1])), np.zeros_like(targets)
+    for view in _DISCRIMINATED:
+        own = values[:, views == view]
+        scaled = own / (own.std(axis=0) + _LEAST_SCATTER) ** 2 / max(own.shape[1], 1)
+        inverse = np.linalg.inv(own @ scaled.T + 1 + _RIDGE * np.eye(len(own)))
+        slopes[views == view] = scaled.T @ (duals := inverse @ targets)
+        guesses += targets - duals / np.diag(inverse)[:, None] - duals.sum(axis=0)
+    return slopes, guesses
+
+
+def _weights(votes: Array, labels: Array, usual: Array) -> Array:
+    from scipy.optimize import minimize
+
+    def loss(logs: Array) -> float:
+        beliefs = log_softmax(votes @ (usual * np.exp(logs)), axis=1)
+        return float(_PRIOR * logs @ logs / 2 - beliefs[np.arange(len(labels)), labels].sum())
+
+    return np.asarray(usual * np.exp(minimize(loss, np.zeros(len(usual)), method="L-BFGS-B").x))

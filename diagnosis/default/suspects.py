@@ -24,12 +24,12 @@ from geartwin.simulation.spec.uncertain import Uncertain
 _USUAL: tuple[tuple[Any, float, float, float], ...] = (
     # The kind, its weight, and its least and greatest size: as a share of what the gear allows, if that sets a limit.
     (spec.Crack, 2.0, 0.1, 0.8),
-    (spec.MissingTooth, 1.0, 1, 2),
-    (spec.ChippedTooth, 0.7, 0.2, 0.7),
-    (spec.Spall, 0.7, 0.15, 0.6),
-    (spec.Pitting, 1.0, 0.01, 0.3),
+    (spec.MissingTooth, 1.5, 1, 2),
+    (spec.ChippedTooth, 0.5, 0.15, 0.5),
+    (spec.Spall, 0.6, 0.15, 0.6),
+    (spec.Pitting, 0.8, 0.02, 0.3),
     (spec.Wear, 1.0, 0.003, 0.06),
-    (spec.Eccentricity, 1.0, 0.03, 0.4),
+    (spec.Eccentricity, 0.8, 0.03, 0.4),
 )
 _BELOW, _ABOVE = 1.5, 1.25  # how far sizes reach beyond a scenario's
 _UNLISTED_GEAR, _GROWING = 0.5, 3.0  # weights

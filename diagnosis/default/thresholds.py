@@ -10,7 +10,9 @@ from scipy.special import boxcox, stdtrit
 from geartwin.diagnosis.default.baseline import STANDINGS
 from geartwin.simulation.aliases import Array
 
-_SHARES = (0.3, 0.05, 0.3, 0.35)  # of the rate: for the networks' odds against health, and each of `Findings.signs`
+_SHARES = (0.4, 0.05, 0.45, 0.5)
+"""Of the rate, for the networks' odds against health and each of `Findings.signs`. Their false alarms overlap."""
+_SLACK = 1.15  # so far, a few recordings overshoot a right threshold by chance
 _TAIL = 0.15  # the share of the simulated scores that the tail is fitted to
 _SHAPES = (-0.2, 0.1)  # so few scores could not tell a shorter tail, or a longer
 _POOLED = 15  # a standing's middle and spread lean on those of all, by the weight of so many scores
@@ -49,7 +51,7 @@ class Thresholds:
         errors = (scores - self.middles[list(standings)]) / reach[list(standings)]
         factor = stdtrit(_PRIOR + count - 1, shares)
         variance = (_PRIOR / factor**2 + count * errors.var(axis=0)) / (_PRIOR + count - 1)
-        raised = reach * np.maximum(errors.mean(axis=0) + factor * np.sqrt(variance) - 1, 0)
+        raised = reach * np.maximum(errors.mean(axis=0) + factor * np.sqrt(variance) - _SLACK, 0)
         return type(self)(self.limits + raised, self.middles, raised)
 
     def score(self, scores: Array, standing: int) -> Array:
