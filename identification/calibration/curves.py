@@ -27,8 +27,9 @@ _SKIRT = 0.03  # octaves
 _BEYOND = 1.4  # times the fitted band, out to which the path returns to its trend
 
 
+GAINS = (Term("by_frequency", "frequency", np.inf, 6.0),)
 TERMS = (
-    Term("by_frequency", "frequency", np.inf, 6.0),
+    *GAINS,
     Term("by_frequency", "frequency", 2.0, 3.0),
     Term("by_frequency", "frequency", 2.0, 3.0, shared=True),
     Term("by_frequency", "frequency", 0.1, 1.5),

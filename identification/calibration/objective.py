@@ -10,7 +10,7 @@ import numpy as np
 
 from geartwin.identification.calibration.conditions import Measured
 from geartwin.identification.calibration.curves import TERMS, WEAK, Fits, Layout
-from geartwin.identification.calibration.discrepancy import Discrepancy
+from geartwin.identification.calibration.discrepancy import Discrepancy, Term
 from geartwin.identification.calibration.freedom import prior_costs
 from geartwin.identification.calibration.levels import Levels
 from geartwin.identification.calibration.model import Model, above_rounding
@@ -46,6 +46,7 @@ class Objective:
         gearbox: Gearbox,
         anchor: tuple[Array, Sequence[Levels]] | None = None,
         before: "Objective | None" = None,
+        terms: tuple[Term, ...] = TERMS,
     ) -> Self:
         """`anchor` holds the gearbox's short runs and its full levels; without one, the variances are first guesses."""
         layout = Layout(measured, model.grid, model.channels, tuple(gearbox.torque_of(each.load) for each in measured))
@@ -67,7 +68,7 @@ class Objective:
         for block in layout.blocks(used):
             points, own = layout.points[block], None if residuals is None else residuals.ravel()[block]
             fits.append(
-                (block, Discrepancy.fit(TERMS, points, noise.ravel()[block], own, starts.get(int(points.sensor.min()))))
+                (block, Discrepancy.fit(terms, points, noise.ravel()[block], own, starts.get(int(points.sensor.min()))))
             )
         return cls(model, layout, target, fits, 0.0 if residuals is None else _misfit(residuals, noise, used))
 

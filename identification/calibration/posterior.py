@@ -19,6 +19,7 @@ _UNDETERMINED = 0.45  # of the range; the range's own 90 % interval is twice as 
 _AT_BOUND = 0.02
 _UNITS, _WIDENINGS, _SCANNED = 8, 3, 8
 _LONGEST_STEP = 0.25
+_TOGETHER = 1.5  # widens the variance of an exact fit: errors of tracking and time step are common to many levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Posterior:
             covariance = vectors / (values + PRIOR_SPREAD**-2) @ vectors.T
             steps = np.clip(2 * np.sqrt(covariance.diagonal()), DIFFERENCE, _LONGEST_STEP)
         if objective.exact:
-            return cls(search, point, levels, covariance)
+            return cls(search, point, levels, vectors / (values / _TOGETHER + PRIOR_SPREAD**-2) @ vectors.T)
         # A machine's own tooth errors move many levels together, as a parameter would. See how far they move the fit.
         changes = objective.whitened(_with_other_teeth(search, point, levels)) - objective.whitened(levels)
         shifts = covariance @ (up + down) @ changes.T / (2 * objective.temper * left)

@@ -4,18 +4,20 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from geartwin.identification.calibration.conditions import Measured
+from geartwin.identification.calibration.curves import GAINS
 from geartwin.identification.calibration.freedom import Freedom
 from geartwin.identification.calibration.objective import Objective
 from geartwin.identification.calibration.search import BudgetSpentError, Search
 from geartwin.simulation.aliases import Array
 
 _EVALUATIONS = 120  # for each parameter, and once more
-_RESTARTS = 4
-_EXPLORING = 0.6  # of the budget
+_EXPLORING = 0.15  # of the budget, in one start of G3PCX
+_PLAIN_EVALUATIONS = 8  # for each parameter, in a start that allows each sensor only a gain
 _STEPS = 8
 
 
@@ -49,13 +51,18 @@ class Fit:
         """Search until the budget is spent, the fit is exact, or Ctrl-C is pressed."""
         search = self.search
         search.budget, search.deadline = evaluations, deadline
+        freedom = search.objective.model.freedom
+        plain = Objective.of(search.objective.model, self.measured, freedom.gearbox(freedom.start), terms=GAINS)
         try:
-            while True:
-                first = len(search.runs)
-                search.explore(int(_EXPLORING * evaluations / _RESTARTS), rng)
-                search.polish(*search.best(first), _STEPS)
-                search.polish(*self.anchor(), _STEPS)
-                self.anchor()
+            for restart in count():
+                # A free path hides the resonances that lead to the basin; with none, a real housing misleads. Try both.
+                if restart < 2 or restart % 2:
+                    self._restart(plain, _PLAIN_EVALUATIONS * len(freedom.ranges), rng)
+                else:
+                    self._restart(search.objective, int(_EXPLORING * evaluations), rng)
+                if search.best()[0] is not (self.anchored or (None,))[0]:
+                    search.polish(*self.anchor(), _STEPS)
+                    self.anchor()
                 if search.objective.exact:
                     break
         except BudgetSpentError:
@@ -64,6 +71,15 @@ class Fit:
             self.interrupted = True
         search.progress("Searching", evaluations, evaluations)
         search.budget = math.inf
+
+    def _restart(self, objective: Objective, evaluations: int, rng: np.random.Generator) -> None:
+        search, first = self.search, len(self.search.runs)
+        usual, search.objective = search.objective, objective
+        try:
+            search.explore(evaluations, rng)
+            search.polish(*search.best(first), _STEPS)
+        finally:
+            search.objective = usual
 
     def settle(self) -> tuple[Array, Array]:
         """A last descent on the present conditions, if there is time. Returns the point that is anchored."""
