@@ -45,12 +45,19 @@ class Signatures:
         return [_between(each[low], each[low + 1], share) if share else each[low] for each in self.values], distance
 
 
-def signature(family: Family, lines: Array) -> Array:
-    """A family's values, from nodes × channels × harmonics of its lines."""
+def signature(family: Family, lines: Array, noise: Array) -> Array:
+    """A family's values, from nodes × … × harmonics of its lines, and the variance of their `noise` in health.
+
+    A simulation's only noise is what leaks from lines of no gear, such as those of passing planets. It is taken out.
+    """
     if not family.bands:
         return lines
-    parts = (np.linalg.norm(each[..., band], axis=-1) for each in (lines - lines[0], lines) for band in family.bands)
-    return np.stack(list(parts), axis=-1)
+    change, power, leak = (
+        np.add.reduceat(each, family.edges[:-1], axis=-1)
+        for each in (np.abs(lines - lines[0]) ** 2, np.abs(lines) ** 2, noise)
+    )
+    share = np.maximum(1 - leak / (power[0] + np.finfo(np.float32).tiny), 0.1)
+    return np.sqrt(np.concatenate([share * change, share * power], axis=-1))
 
 
 def _between(low: Array, high: Array, share: float) -> Array:

@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, PchipInterpolator
 
 from geartwin.diagnosis.comb_fit import Fit
 from geartwin.prognosis.particles.design import Design
@@ -154,8 +154,8 @@ def _simulate(
         def of(family: Family) -> _Heard:
             paths = []
             for (states, _), known in zip(courses, nodes, strict=True):
-                lines = np.array([[family.pick(gearbox, fit)[0] for fit in fits(states[node])] for node in known])
-                paths.append(_at_all_nodes(known, signature(family, lines)))
+                picked = np.array([[family.pick(gearbox, fit) for fit in fits(states[node])] for node in known])
+                paths.append(_at_all_nodes(known, signature(family, picked[:, :, 0], picked[0, :, 1].real)))
             values = np.moveaxis(np.stack(paths), 2, 0)
             if family.bands:
                 return _Heard(values, np.tile(values[:, :1, :1, :, len(family.bands) :], 2))
@@ -173,7 +173,5 @@ def _simulate(
 
 def _at_all_nodes(known: Sequence[int] | Array, values: Array) -> Array:
     """Along the first axis. Health stands apart from the sizes, of which the first need not be small."""
-    weights = np.zeros((len(_ALL), len(known)))
-    weights[0, 0], weights[1:, 1:] = 1.0, CubicSpline(known[1:], np.eye(len(known) - 1))(_ALL[1:])
-    drawn = np.tensordot(weights, values, 1)
-    return np.asarray(drawn if np.iscomplexobj(drawn) else np.abs(drawn))
+    curve = (CubicSpline if np.iscomplexobj(values) else PchipInterpolator)(known[1:], np.nan_to_num(values[1:]))
+    return np.asarray(np.concatenate([values[:1], curve(_ALL[1:]) + 0 * values[0]]))
