@@ -96,7 +96,7 @@ def infer(course: Course, evidence: Evidence, inspections: Sequence[Inspection],
 
     def signals(rows: Array, sizes: Array) -> Array:
         teeth = priors.teeth_classes(rows)
-        shown = sizes[:, :, epochs] * np.exp(rows[:, priors.SIZE] * priors.SIZE_ERROR[teeth])[:, None, None]
+        shown = sizes[:, :, epochs] * np.exp(rows[:, priors.SIZE])[:, None, None]
         places = [np.interp(shown[:, at], each.signature_sizes, NODES[:-1]) for at, each in enumerate(mechanisms)]
         return evidence(np.stack(places, axis=1), priors.variants_of(rows, mechanisms), teeth, rows[:, priors.GAIN])
 

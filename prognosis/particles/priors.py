@@ -20,10 +20,6 @@ _TEETH_EDGES = np.array([-0.4, 0.0, 0.55, 1.2])  # of a standard normal: the cla
 _FIRST_FLEXIBLE = 2  # the classes before it are of the twin itself
 _PATH_SHARES = np.log([[0.7, 0.15, 0.1, 0.05], [0.1, 0.4, 0.3, 0.2], *[[1e-6, 0.1, 0.5, 0.4]] * 3])
 """For each class of teeth, those of the classes of path."""
-SIZE_ERROR = np.array([0.08, 0.1, 0.15, 0.15, 0.2])
-"""For each class of teeth: by what share the size that the signals show may differ from the true one, in all lines
-alike.
-"""
 _UNITS_DIFFER = 0.03  # in growth rate, by their tooth errors alone
 _WRONG, _WRONG_WITH_A_POWER = (1.1, 4.0), (1.7, 4.0)  # an exponent adds its own error, and magnifies that of the load
 _LEAST_HEAD_START = 0.8
@@ -45,7 +41,7 @@ def _constant(stated: float | None, wrong: tuple[float, float]) -> _Column | Non
 
 _HEAD_START = ((0.97, 0.0, 0.03), (0.25, 0.25, 1.2)), ((0.9, 0.0, 0.1), (0.25, 0.25, 1.2))
 _GAIN = (((0.97, 0.0, 0.03), (1.0, 1.0, 6.0)),) * 2  # a sensor may have been changed since the calibration
-_SIZE = _normal(0.12, 1.0)
+_SIZE = _normal(0.01, 0.18)  # between the size that all lines show and the true one, by the stiffness and the torque
 _DRIFT = ((0.95, 0.04, 0.01), (0.01, 0.15, 0.8)), ((0.8, 0.15, 0.05), (0.04, 0.2, 0.8))
 
 
