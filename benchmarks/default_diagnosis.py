@@ -5,6 +5,7 @@ One training serves both designs: without its labelled cases, a model is the one
 
 import argparse
 import time
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -51,7 +52,7 @@ def decoys(rig, model):
             (BearingDefect(gear=gear, race=rng.choice(["outer", "inner"]), impulse=1e-3 * 10 ** rng.random()),),
             ACQUISITION,
         ),
-        "imbalance": lambda gear: ((Imbalance(gear=gear, moment=2e-3 * 10 ** rng.random()),), ACQUISITION),
+        "imbalance": lambda gear: ((Imbalance(gear=gear, moment=1e-2 * 30 ** rng.random()),), ACQUISITION),
         "remounting": lambda gear: ((), ACQUISITION.model_copy(update={"remounting": 4.0})),
     }
     for number, (name, make) in enumerate(makers.items(), 2):
@@ -65,10 +66,9 @@ def decoys(rig, model):
 
 
 def on_a_rig(rig, given):
-    (training, test), gearbox, known = rig.platform_design(), rig.design, {}
-    if given.calibrate:
-        fit = calibrate(gearbox, list(training.healthy().recordings), workers=1)
-        gearbox, known = fit.gearbox, {"ensemble": fit.ensemble}
+    training, test = rig.platform_design()
+    fit = calibrate(rig.design, list(training.healthy().recordings), workers=1)
+    gearbox, known = fit.gearbox, {"ensemble": fit.ensemble}
     if given.scenario:
         sizes = [{"kind": "crack", "depth": list(CRACKS)}, {"kind": "missing_tooth", "count": list(MISSING)}]
         faults = [each | {"gear": list(gearbox.gears)} for each in sizes]
@@ -76,11 +76,13 @@ def on_a_rig(rig, given):
         known["scenario"] = Scenario.model_validate({"gearbox": gearbox, "operation": operation, "faults": faults})
     start = time.process_time()
     model = train_default(gearbox, labelled=training, workers=1, **known)
-    seconds, rows = time.process_time() - start, []
-    for name, answers in zip(("healthy only", "labelled"), both_designs(model, test.recordings), strict=True):
+    seconds, designs, rows = time.process_time() - start, both_designs(model, test.recordings), []
+    for name, answers in zip(("healthy only", "labelled"), designs, strict=True):
         scores = score(test.truths, answers, gearbox)
         rows.append((name, *(scores[measure] for measure in MEASURES), scores.calibration_error))
     print_table(["trained on", *MEASURES, "calibration error"], rows, title=f"Rig {rig.seed}")
+    rows = Counter((truth.kind, truth.severity, each.kind) for truth, each in zip(test.truths, designs[0], strict=True))
+    print_table(["truth", "size", "answer, healthy only", "recordings"], [(*key, rows[key]) for key in sorted(rows)])
     model = replace(model, precedents=None)
     start = time.process_time()
     model.diagnose_all(test.recordings[:50], workers=1)
@@ -90,14 +92,14 @@ def on_a_rig(rig, given):
     print_table(["no tooth fault", "no gear blamed", "called faulty"], decoys(rig, model))
 
 
-def on_phm(gear_set, rate):
+def on_phm(gear_set):
     """Each speed is left out in turn."""
     files, gearbox, truths, answers = recordings_of(phm_manifest(gear_set)), phm_gearbox(gear_set), [], ([], [])
     examples = Examples(list(files), files.truths())
     speeds = np.array([each.speed for each in examples.recordings])
     for speed in np.unique(speeds):
         training, test = (examples.take(np.flatnonzero(side)) for side in (speeds != speed, speeds == speed))
-        model = train_default(gearbox, labelled=training, false_alarm_rate=rate, workers=1)
+        model = train_default(gearbox, labelled=training, workers=1)
         truths += test.truths
         for own, new in zip(answers, both_designs(model, test.recordings), strict=True):
             own += new
@@ -106,17 +108,23 @@ def on_phm(gear_set, rate):
         places = [index for index, truth in enumerate(truths) if truth.case == case]
         alone, labelled = (score([truths[at] for at in places], [own[at] for at in places], gearbox) for own in answers)
         faulty = sum(answers[0][at].state == "faulty" for at in places)
-        rows.append((case, f"{faulty} of {len(places)}", alone["shaft"], alone["wrong_gear"], labelled["case"]))
-    columns = ["case", "healthy only: called faulty", "shaft named", "a sound gear blamed", "labelled: case right"]
+        marks = alone["shaft"], alone["wrong_gear"], labelled["case"], labelled["detection"]
+        rows.append((case, f"{faulty} of {len(places)}", *marks))
+    columns = [
+        "case",
+        "healthy only: called faulty",
+        "shaft named",
+        "a sound gear blamed",
+        "labelled: case right",
+        "state right",
+    ]
     print_table(columns, rows, title=f"PHM 2009, {gear_set}; AUC {score(truths, answers[0], gearbox).auc:.2f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["0", "1", "2", "spur", "helical"], help="Rigs and gear sets.")
-    parser.add_argument("--calibrate", action="store_true", help="Calibrate the rig's drawing first.")
     parser.add_argument("--scenario", action="store_true", help="Simulate only cracks and missing teeth.")
-    parser.add_argument("--rate", type=float, default=0.01, help="The false-alarm rate on PHM 2009.")
     arguments = parser.parse_args()
     for part in arguments.parts:
-        on_a_rig(Rig(int(part)), arguments) if part.isdecimal() else on_phm(part, arguments.rate)
+        on_a_rig(Rig(int(part)), arguments) if part.isdecimal() else on_phm(part)

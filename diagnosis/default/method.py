@@ -144,7 +144,7 @@ class TwinMethod(Model):
         return self._sized(replace(diagnosis, probabilities=likeliest), opinion, findings)
 
     def _blamed(self, diagnosis: Diagnosis) -> Diagnosis:
-        """With the likeliest gear and its likeliest fault, if that shaft is likelier than all else that may be wrong."""
+        """With the likeliest gear and its fault, if that shaft is likelier than all else that may be wrong."""
         shares = np.array(list(diagnosis.probabilities.values()))
         own = shares[rehearsal.FIRST_SUSPECT :] / shares[rehearsal.OTHER :].sum()
         gears = np.array([each.gear for each in self.suspects], str)

@@ -14,7 +14,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import log_softmax
 
 from geartwin.diagnosis.conditions import Conditions
-from geartwin.diagnosis.default.baseline import Findings
+from geartwin.diagnosis.default.baseline import FAR_LOAD, NEW_LOAD, Findings
 from geartwin.diagnosis.default.likeness import Likeness
 from geartwin.diagnosis.default.profile import VALUES
 from geartwin.diagnosis.examples import Examples
@@ -96,7 +96,9 @@ class Precedents:
             )
         score = diagnosis.score
         if any(case.state == HEALTHY for case in self.cases.members):
-            odds = found.score / -math.log(false_alarm_rate)
+            # At a load where only faults were recorded, the load itself speaks for them.
+            doubt = 2 if sighting.findings.standing in (NEW_LOAD, FAR_LOAD) else 1
+            odds = found.score / -math.log(false_alarm_rate**doubt)
             score = max(score, min(odds, 1 + math.log(max(odds, 1))))
         if score > 1 and (misfits[beliefs.argmax()] <= self.misfits).all():
             evidence = (f'it is like the labelled case "{found.case}"', *diagnosis.evidence)
@@ -118,6 +120,7 @@ class Precedents:
         # A healthy example was held against a baseline that lacked it, so its profiles are unlike a later recording's.
         healthy = np.array([case.state == HEALTHY for case in members])
         votes[healthy, _PROFILES], misfits[healthy, _PROFILES] = votes[~healthy, _PROFILES].max(), 0
+        misfits[:, _PATTERN] = 0  # a few examples tell too little of the scatter of single lines
         return votes, misfits
 
 
@@ -132,7 +135,7 @@ def affordable(examples: Examples) -> Examples:
 
 
 def _features(sighting: Sighting, counts: tuple[int, ...]) -> list[Array]:
-    """Those of each view, as logarithms. The pattern is each line over its neighbours; its clearance, over the noise."""
+    """Of each view, as logarithms. The pattern is each line over its neighbours; its clearance, over the noise."""
     observation, findings, parts = sighting.observation, sighting.findings, []
     for family, count in enumerate(counts):
         lines, noise = (part[:, 1:count] for part in observation.lines(family))

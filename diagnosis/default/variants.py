@@ -29,7 +29,7 @@ _GRADE_SCATTER = 0.6
 _GEOMETRY = ("module", "face_width", "angle", "shift", "endum", "bore", "rack_tip_radius")
 _RINGING = 0.008  # s: the decay time of a mode at 1 kHz with 2 % damping
 _FAINTEST = 0.2  # the model's own modes blur as much as echoes of this power
-_CALIBRATED = 0.4  # of the scatter is left
+_CALIBRATED = 0.6  # of the scatter is left: a fit to healthy recordings says little of how damage shows
 
 
 def has_sizes(gearbox: Gearbox) -> bool:
@@ -83,7 +83,7 @@ def variant(gearbox: Gearbox, band: float, calibrated: bool, rng: np.random.Gene
     for index, stage in enumerate(drawn.stages):
         if stage.accuracy_grade is not None:
             values[f"stages[{index}].accuracy_grade"] = stage.accuracy_grade + _GRADE_SCATTER * rng.standard_normal()
-        for key in ("tip_relief", "crowning") if not calibrated and rng.random() < 0.5 else ():
+        for key in ("tip_relief", "crowning") if rng.random() < 0.5 * share else ():
             member = "sun" if stage.kind == "planetary" else "driver"
             path = f"stages[{index}].{member}.{key}"
             values[path] = drawn.value_at(path) + 1e-3 * stage.module * rng.exponential()
