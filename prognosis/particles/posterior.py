@@ -116,7 +116,7 @@ def infer(course: Course, evidence: Evidence, inspections: Sequence[Inspection],
             likelihood -= 10 * np.log1p((np.log((then + least) / (size + least)) / _INSPECTION_ERROR) ** 2 / 20)
         return marginal, likelihood
 
-    points = sample(prior.draw, densities, rng)
+    points = sample(prior.draw, densities, rng, prior.ridge)
     rows = prior.full(points)
     places = course(rows)[0]
     some = slice(-len(rows) // 8, None)

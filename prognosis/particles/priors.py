@@ -20,6 +20,7 @@ _TEETH_EDGES = np.array([-0.4, 0.0, 0.55, 1.2])  # of a standard normal: the cla
 _FIRST_FLEXIBLE = 2  # the classes before it are of the twin itself
 _PATH_SHARES = np.log([[0.7, 0.15, 0.1, 0.05], [0.1, 0.4, 0.3, 0.2], *[[1e-6, 0.1, 0.5, 0.4]] * 3])
 """For each class of teeth, those of the classes of path."""
+_RIDGE = (-0.4, 0.3)  # slower growth that shows as larger gives nearly the same signals
 _UNITS_DIFFER = 0.03  # in growth rate, by their tooth errors alone
 _WRONG, _WRONG_WITH_A_POWER = (1.1, 4.0), (1.7, 4.0)  # an exponent adds its own error, and magnifies that of the load
 _LEAST_HEAD_START = 0.8
@@ -71,6 +72,9 @@ class Prior:
         self._shares, self._widths = np.array([each for each in columns if each]).transpose(2, 1, 0, 3)
         parts = -0.5 / self._widths**2, self._shares / self._widths
         self._curvatures, self._heights = (np.moveaxis(each, 2, 0)[..., None].astype(np.float32) for each in parts)
+        ridge = np.zeros(len(columns))
+        ridge[RATE:RELIEF:COLUMNS], ridge[SIZE] = _RIDGE
+        self.ridge = ridge[self._used]
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Rows of the columns that matter."""
