@@ -48,6 +48,8 @@ class Diagnosis(Shown):
     notes: tuple[str, ...] = ()
     """Reasons for caution, such as a speed outside those that the method knows."""
     name: str = "recording"
+    rival: str | None = None
+    """Another gear that is nearly as likely to have the fault."""
     tooth: int | None = None
     """Of a fault on single teeth. With no index pulse the count starts at any tooth, but at the same one each time."""
     teeth: dict[str, tuple[float, ...]] = field(default_factory=dict)
@@ -63,6 +65,11 @@ class Diagnosis(Shown):
     def verdict(self) -> str:
         """Such as "healthy", "crack on wheel" or "unknown"."""
         return verdict_of(self.kind, self.gear)
+
+    @property
+    def hedged_verdict(self) -> str:
+        """Such as "wear on wheel or pinion", where two gears cannot be told apart."""
+        return f"{self.verdict} or {self.rival}" if self.rival else self.verdict
 
     def size_text(self) -> str:
         """Such as "depth 2.1 mm (1.6 to 2.7 mm)"; empty if there is no size."""
@@ -82,5 +89,5 @@ class Diagnosis(Shown):
         return plot_diagnosis(self)
 
     def __repr__(self) -> str:
-        verdict = "abnormal, of no known kind" if self.verdict == UNKNOWN else self.verdict
+        verdict = "abnormal, of no known kind" if self.verdict == UNKNOWN else self.hedged_verdict
         return f"Diagnosis({self.name}: {'; '.join(filter(None, [verdict, self.size_text(), *self.notes]))})"

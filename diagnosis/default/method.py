@@ -24,6 +24,7 @@ from geartwin.simulation.spec.faults import ToothFault
 from geartwin.simulation.spec.gearbox import Gearbox
 
 _SURE = 0.5  # of the probability of any fault, for a gear to be blamed
+_RIVAL = 0.25  # of the blamed gear's probability, for another to be named beside it
 
 
 class Hearing(NamedTuple):
@@ -152,11 +153,12 @@ class TwinMethod(Model):
         if own @ np.isin(gears, together) <= _SURE:
             return diagnosis
         gear = max(together, key=lambda name: own @ (gears == name))
-        doubt = [f"{' and '.join(together)} turn together, and either may have it"] * int(
-            own @ (gears == gear) <= _SURE
-        )
-        kind = self.suspects[np.argmax(own * (gears == gear))].kind
-        return replace(diagnosis, gear=gear, kind=kind, notes=(*diagnosis.notes, *doubt))
+        others = {name: own @ (gears == name) for name in self.gearbox.gears if name != gear}
+        rival = max(others, key=others.__getitem__)
+        diagnosis = replace(diagnosis, gear=gear, kind=self.suspects[np.argmax(own * (gears == gear))].kind)
+        if others[rival] < _RIVAL * own @ (gears == gear):
+            return diagnosis
+        return replace(diagnosis, rival=rival, notes=(*diagnosis.notes, f"the fault may as well be on {rival}"))
 
     def _sized(self, diagnosis: Diagnosis, opinion: Opinion, findings: Findings) -> Diagnosis:
         """With the size and the tooth of a simulated fault. A labelled size stands, inside both intervals."""

@@ -13,7 +13,7 @@ from geartwin.simulation.spec.units import HOUR
 if TYPE_CHECKING:
     from geartwin.diagnosis.series import Alarm, Entry, Series
 
-_FIELDS = "state gear kind severity severity_interval tooth case score probabilities evidence notes".split()  # noqa: SIM905
+_FIELDS = "state gear rival kind severity severity_interval tooth case score probabilities evidence notes".split()  # noqa: SIM905
 
 
 @click.command("diagnose")
@@ -68,7 +68,7 @@ def _row(entry: "Entry") -> dict[str, Any]:
 
 def _alarm(alarm: "Alarm") -> dict[str, Any]:
     return (
-        _place(alarm.raised) | {key: getattr(alarm.diagnosis, key) for key in _FIELDS[1:6]} | {"stands": alarm.stands}
+        _place(alarm.raised) | {key: getattr(alarm.diagnosis, key) for key in _FIELDS[1:7]} | {"stands": alarm.stands}
     )
 
 
@@ -82,9 +82,8 @@ def _print(series: "Series", caution: str | None) -> None:
         chance = found.probabilities.get(found.case or "", found.probabilities.get(found.verdict))
         mark = "ALARM" if entry.alarm else "new baseline" if entry.in_baseline else None
         percent = None if chance is None else f"{100 * chance:.0f}"
-        rows.append(
-            [*_place(entry).values(), found.state, found.gear, found.kind, found.size_text() or None, percent, mark]
-        )
+        gear, size = " or ".join(filter(None, (found.gear, found.rival))) or None, found.size_text() or None
+        rows.append([*_place(entry).values(), found.state, gear, found.kind, size, percent, mark])
         for note in found.notes:
             notes.setdefault(note, []).append(entry.name)
     columns = ["recording", "unit", "age, h", "state", "gear", "kind", "size (90 % interval)", "probability, %", ""]
@@ -94,7 +93,7 @@ def _print(series: "Series", caution: str | None) -> None:
     for alarm in standing:
         found, unit = alarm.diagnosis, f" on {alarm.raised.unit_id}" * bool(alarm.raised.unit_id)
         verdict = ", ".join(
-            filter(None, [found.verdict if found.gear else "a fault of no known gear", found.size_text()])
+            filter(None, [found.hedged_verdict if found.gear else "a fault of no known gear", found.size_text()])
         )
         click.secho(f"Alarm{unit} since {alarm.raised.name}: {verdict}.", bold=True)
     if not standing:

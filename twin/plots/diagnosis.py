@@ -37,7 +37,7 @@ def plot_diagnosis(diagnosis: Diagnosis) -> Figure:
         draw_teeth(next(places), diagnosis, gear)
     for axis in places:
         axis.set_visible(False)
-    title = ", ".join(filter(None, [diagnosis.verdict, diagnosis.size_text()]))
+    title = ", ".join(filter(None, [diagnosis.hedged_verdict, diagnosis.size_text()]))
     picture.suptitle(literal(f"{diagnosis.name}: {title}"))
     return picture
 
