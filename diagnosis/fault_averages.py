@@ -25,7 +25,9 @@ _NOISY = 4.0  # times the median noise, from which a line counts less
 
 class Averages:
     """Complex amplitudes, channels × harmonics of the gear's turn: `now`, the twin's `healthy` ones, and `before`,
-    which are the baseline's or else those. A `local` fault, on single teeth, is sought in the gear's own lines.
+    which are the baseline's or else those. `noise` is their variance.
+
+    A `local` fault, on single teeth, is sought in the gear's own lines.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class Averages:
         noise = np.sum([each.lines(index)[1][:, :count] for each in given], axis=0, dtype=float)
         trusted = (1 + noise / (_NOISY * np.median(noise, axis=1, keepdims=True))) ** -0.5
         self._weights = trusted * family.own[:count] if self.local else np.ones(count)
+        self.noise = noise * self._weights**2
         self.measured = [self._weighted(each.lines(index)[0]) for each in given]
         self.healthy, self.now = self._weighted(healthy), self.measured[0]
         self.before = self.measured[1] if baseline else self.healthy

@@ -18,7 +18,7 @@ def burst(teeth: int, now: Array, before: Array) -> tuple[Array, Array]:
     """For each channel, the energy that is new in a few teeth's part of the turn, beyond what is new all round;
     and its scatter.
     """
-    before = _turned(before, now)
+    before = turned(before, now)
     samples = fft.next_fast_len(4 * now.shape[1])
     width = max(round(samples * min(_WINDOW_TEETH / teeth, 1 / 3)), 1)
     squares = np.cumsum(np.tile(waveform(now - before, samples) ** 2, 2), axis=1) / samples
@@ -33,17 +33,17 @@ def burst(teeth: int, now: Array, before: Array) -> tuple[Array, Array]:
 
 def likeness(one: Array, other: Array) -> float:
     """The correlation of two averages, at the angle where it is highest."""
-    return float(np.vdot(_turned(one, other), other).real / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-30))
+    return float(np.vdot(turned(one, other), other).real / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-30))
 
 
-def teeth_apart(teeth: int, now: Array, first: Array, healthy: Array) -> int:
-    """By how many teeth `now` has a fault later than `first` has it. The healthy pattern gives the angle."""
-    product = ((_turned(now, healthy) - healthy) * (_turned(first, healthy) - healthy).conj()).sum(axis=0)
+def likely_shifts(teeth: int, later: Array, first: Array) -> list[int]:
+    """By how many teeth one change comes later in the turn than a like one; the likeliest first."""
+    product = (later * first.conj()).sum(axis=0)
     delays = np.exp(2j * np.pi * np.outer(np.arange(teeth), np.arange(len(product))) / teeth)
-    return int((delays @ product).real.argmax())
+    return np.argsort(-np.abs(delays @ product)).tolist()
 
 
-def _turned(spectrum: Array, onto: Array) -> Array:
+def turned(spectrum: Array, onto: Array) -> Array:
     """Turned through the angle at which it is most like the other."""
     numbers, size = np.arange(spectrum.shape[1]), fft.next_fast_len(16 * spectrum.shape[1])
     product = (onto * spectrum.conj() / (np.square(np.abs(spectrum)).sum(axis=1, keepdims=True) + 1e-30)).sum(axis=0)

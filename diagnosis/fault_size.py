@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from geartwin.diagnosis.fault_averages import Averages, torque_of
-from geartwin.diagnosis.fault_changes import burst, likeness, line_changes, teeth_apart
+from geartwin.diagnosis.fault_changes import burst, likely_shifts, likeness, line_changes, turned
 from geartwin.diagnosis.features import Observation, Observations, observation_of, observe, with_channels
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError, suggest
@@ -26,7 +26,9 @@ from geartwin.simulation.spec.uncertain import Uncertain
 _SIZES, _FINE, _TEETH = 16, 400, 8
 _MODEL_ERROR = 0.1  # of a burst's energy, at least
 _SAME_SPEED, _SAME_TORQUE = 0.02, 0.1
-_SAME_TEETH = 0.8  # likeness of the averages, from which the twin's tooth errors are taken to be the machine's
+_LINE_ERROR = 0.03  # of a line's own amplitude, between two recordings
+_INDEPENDENT = 64  # values that a waveform's residual counts as: it is coloured, and the best tooth was picked
+_SAME_TEETH = 0.95  # likeness of the averages, from which the twin's tooth errors are taken to be the machine's
 _SMALLEST = 1e-9
 _IMBALANCES = 1e-6, 1e-1  # kg·m
 
@@ -104,32 +106,51 @@ def fit_fault_size(
     earlier = _suitable(baseline, now, gearbox, workers)
     averages = Averages(gearbox, fault, now, earlier, workers)
     fine = np.geomspace(sizes[0], sizes[-1], _FINE)
-    costs = (_burst_costs if averages.local else _line_costs)(averages, fault, sizes, fine)
+    same_teeth = max(likeness(each, averages.healthy) for each in averages.measured) > _SAME_TEETH
+    costs = (_line_costs if not averages.local else _waveform_costs if same_teeth else _burst_costs)(
+        averages, fault, sizes, fine
+    )
     likelihoods = np.exp(costs.min() - costs)
     size, plausible = float(fine[costs.argmin()]), fine[costs <= costs.min() + 1.645**2 / 2].tolist()
     found = (_sized(fault, size), size, plausible[0]) if plausible[0] > fine[0] else (fault, math.nan, 0.0)
     return FaultSize(*found, plausible[-1], earlier.name if earlier else None, fine, likelihoods)
 
 
+def _waveform_costs(averages: Averages, fault: Any, sizes: Array, fine: Array) -> Array:
+    """−log likelihood of each fine size, where the twin has the machine's teeth and so gives the very waveform."""
+    weights = 1 / np.sqrt(averages.noise + np.abs(_LINE_ERROR * averages.healthy) ** 2 + 1e-30)
+    healthy = averages.healthy * weights
+
+    def change(lines: Array) -> Array:
+        return turned(lines * weights, healthy) - healthy
+
+    seen = change(averages.now) - change(averages.before)
+    probe = _sized(fault, sizes[3 * len(sizes) // 4])
+    # A fault looks only roughly alike on two teeth, so the likeliest few are simulated.
+    shifts = likely_shifts(averages.teeth, seen, change(*averages.simulated([probe])))[:_TEETH]
+    tried = map(change, averages.simulated([_moved(probe, shift, averages.teeth) for shift in shifts]))
+    matches = [np.vdot(each, seen).real / (np.linalg.norm(each) + 1e-30) for each in tried]
+    fault = _moved(fault, shifts[np.argmax(matches)], averages.teeth)
+    changes = np.array([change(each) for each in averages.simulated([_sized(fault, size) for size in sizes])])
+    expected = _between(fine, sizes, changes.view(float)).view(complex)
+    squares = np.square(np.abs(seen - expected)).sum(axis=(1, 2))
+    model_error = _MODEL_ERROR / 2 * np.linalg.norm(expected[squares.argmin()])
+    return squares / (2 * (squares.min() / _INDEPENDENT + model_error**2))
+
+
 def _burst_costs(averages: Averages, fault: Any, sizes: Array, fine: Array) -> Array:
-    """−log likelihood of each fine size. A tooth's own errors decide how much load it bears, and so its burst."""
+    """The same from the burst's energy alone. A tooth's unknown errors decide how much load it bears, and so that."""
     seen, scatter = burst(averages.teeth, averages.now, averages.before)
 
     def log_energies(faults: list[Any]) -> Array:
         energies = [burst(averages.teeth, each, averages.healthy)[0] for each in averages.simulated(faults)]
         return np.log(np.maximum(energies, 1e-30))
 
-    def by_size(fault: Any) -> Array:
-        return np.exp(_between(fine, sizes, log_energies([_sized(fault, size) for size in sizes])))
-
-    expected, spread = by_size(fault), np.full(len(seen), _MODEL_ERROR)
+    expected = np.exp(_between(fine, sizes, log_energies([_sized(fault, size) for size in sizes])))
     likely = _sized(fault, fine[np.abs(expected - seen).sum(axis=1).argmin()])
-    if max(likeness(each, averages.healthy) for each in averages.measured) < _SAME_TEETH:
-        shifts = np.linspace(0, averages.teeth, _TEETH, endpoint=False).astype(int).tolist()
-        others = log_energies([_moved(likely, shift, averages.teeth) for shift in shifts])
-        expected, spread = expected * np.exp(others.mean(axis=0) - others[0]), np.hypot(others.std(axis=0), spread)
-    elif shift := teeth_apart(averages.teeth, averages.now, *averages.simulated([likely]), averages.healthy):
-        expected = by_size(_moved(fault, shift, averages.teeth))
+    shifts = np.linspace(0, averages.teeth, _TEETH, endpoint=False).astype(int).tolist()
+    others = log_energies([_moved(likely, shift, averages.teeth) for shift in shifts])
+    expected, spread = expected * np.exp(others.mean(axis=0) - others[0]), np.hypot(others.std(axis=0), _MODEL_ERROR)
     # Logarithmic where the burst stands clear, and linear in the noise. The channels see one event, so count once.
     misses = np.log1p(expected * spread / scatter) - np.log1p(np.maximum(seen, 0) * spread / scatter)
     return np.square(misses / spread).mean(axis=1) / 2
@@ -186,7 +207,7 @@ def _moved(fault: Any, shift: int, teeth: int) -> Any:
 def _between(fine: Array, sizes: Array, table: Array) -> Array:
     from scipy.interpolate import PchipInterpolator
 
-    return PchipInterpolator(np.log(sizes), table)(np.log(fine))
+    return np.ascontiguousarray(PchipInterpolator(np.log(sizes), table)(np.log(fine)))
 
 
 def _sizes(gearbox: Gearbox, fault: Any) -> Array:
