@@ -70,9 +70,12 @@ class RulComparison(Shown):
     def table(self) -> tuple[list[str], list[list[Any]]]:
         """Headings, and rows: a column for each model."""
         columns = [
-            [score.estimates, score.unanswered]
-            + [f"{100 * getattr(score, key):.1f} %" for key in _HEADINGS]
-            + [None if value is None else f"{value:.2f}" for value in self.qualities(name).values()]
+            [
+                score.estimates,
+                score.unanswered,
+                *(f"{100 * getattr(score, key):.1f} %" for key in _HEADINGS),
+                *(None if value is None else f"{value:.2f}" for value in self.qualities(name).values()),
+            ]
             for name, score in self.scores.items()
         ]
         measures = ["estimates", "no answer", *_HEADINGS.values(), *(f"index: {each.__name__}" for each in _QUALITIES)]

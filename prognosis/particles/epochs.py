@@ -99,7 +99,7 @@ class Summary:
         lines = signal.lines
         if run.epochs:
             parts = zip(self.families, lines, run.epochs[-1].lines, run.positions, strict=True)
-            lines = tuple(family.in_phase(*rest) for family, *rest in parts)
+            lines = tuple(family.in_phase(new, old, positions) for family, new, old, positions in parts)
         run.epochs.append(Epoch(age, age, age, 1, lines, signal.noise))
         run.latest = [*run.latest[-2:], run.epochs[-1]]
         run.speed += (speed - run.speed) / run.count

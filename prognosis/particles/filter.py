@@ -80,8 +80,10 @@ class TwinFilter(Prognoser):
                 unread.append(str(error))
             else:
                 readings.append(self.probe.read(recording))
-        if not any(reading.signal for reading in readings) and (problems := unread or [r.problem for r in readings]):
-            raise InputError(str(problems[0]))
+        if not any(reading.signal for reading in readings) and (
+            problems := unread or [str(each.problem) for each in readings]
+        ):
+            raise InputError(problems[0])
         for problem in unread:
             monitor.leave_out(problem)
         return monitor, in_order(sorted(readings, key=attrgetter("name")))  # type: ignore[arg-type]

@@ -134,7 +134,7 @@ def _simulate(
 ) -> _Result:
     motion = kinematics(job.gearbox)
     gears = [gear for growth, _ in damage for gear in motion.stages[motion.gears[growth.gear].stage].gears]
-    turns = _TURNS / float(min(1, *(motion.gears[gear].order for gear in gears))) + 3
+    turns = _TURNS / min(1.0, *(float(motion.gears[gear].order) for gear in gears)) + 3
     worst = tuple(growth.fault(mechanism.limit) for growth, mechanism in damage[:1])
     courses = [faults_along(job.gearbox, *each, design.usual[0], job.torque) for each in damage]
     nodes = [_ALL if growth.kind == "wear" and job.speeds else _SOME for growth, _ in damage]

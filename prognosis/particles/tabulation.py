@@ -56,7 +56,9 @@ def tabulate(
     grid = np.unique([*table.speeds, 0.5 * min(speeds)]), torque * _TORQUES
     log_rates = np.zeros((len(grid[0]), len(grid[1]), len(nodes) + 1))
     for row, column in np.ndindex(log_rates.shape[:2]):
-        log_rates[row, column, 2:] = -np.log(grid[0][row] * _seconds(table, nodes, grid[1][column], grid[0][row]))
+        log_rates[row, column, 2:] = -np.log(
+            grid[0][row] * _seconds(table, nodes, float(grid[1][column]), grid[0][row])
+        )
     onset, onset_scatter = getattr(growth, "onset", None) or 0.0, _scatter(getattr(growth, "onset", None) or None)
     if isinstance(growth, FatigueGrowth) and growth.starts_by_fatigue:
         log_rates[..., 0], onset_scatter = _initiation(gearbox, growth, table, usual)
@@ -129,9 +131,11 @@ def _scatter(value: float | None) -> float | None:
 
 def _rate_scatter(growth: Any, table: GrowthTable, usual: tuple[float, float]) -> float:
     drawn = _draws(growth)
-    ends = (np.broadcast_to(drawn.get(key, getattr(growth, key, 0.0)), _DRAWS) for key in ("initial", "limit"))
+    first, limit = (np.broadcast_to(drawn.get(key, getattr(growth, key, 0.0)), _DRAWS) for key in ("initial", "limit"))
     constants = {key: values[:, None, None] for key, values in drawn.items()}
-    return float(np.std(np.log(_seconds(table, np.linspace(*ends, 5).T, *usual[::-1], **constants).sum(axis=1))))
+    return float(
+        np.std(np.log(_seconds(table, np.linspace(first, limit, 5).T, usual[1], usual[0], **constants).sum(axis=1)))
+    )
 
 
 def _initiation(gearbox: Gearbox, growth: Any, table: GrowthTable, usual: tuple[float, float]) -> tuple[Array, float]:

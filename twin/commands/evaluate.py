@@ -109,7 +109,8 @@ def command(
     if as_json:
         print_json(comparison.to_json())
     else:
-        print_table(*comparison.table(), title=comparison.title)
+        headings, rows = comparison.table()
+        print_table(headings, rows, comparison.title)
         for method, reason in () if models else comparison.refusals.items():
             click.echo(f"{method} is left out: {reason}")
     if plot:

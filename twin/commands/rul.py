@@ -80,7 +80,10 @@ def command(
     from geartwin.fleet import fleet_answers
     from geartwin.twin import Twin
 
-    prognoser, plans = Twin.load(twin).prognoser(model), {str(path): path for path in future} or {"": None}
+    prognoser, plans = (
+        Twin.load(twin).prognoser(model),
+        {str(path or ""): path for path in list[Path | None](future) or [None]},
+    )
     with workers_from(workers, scheduler) as pool:
         answers = fleet_answers(prognoser, recordings, list(plans.values()), load_log, each, pool)
     show_answers(dict(zip(plans, answers, strict=True)), question, as_json, plot, each)
