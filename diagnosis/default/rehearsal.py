@@ -17,7 +17,7 @@ from geartwin.diagnosis.default.baseline import SCANTY, Baseline, Findings
 from geartwin.diagnosis.default.outline import outline_of
 from geartwin.diagnosis.default.plan import Plan, Point
 from geartwin.diagnosis.default.suspects import decoy
-from geartwin.diagnosis.default.variants import echoes, ordinary_torque, variant
+from geartwin.diagnosis.default.variants import bare, echoes, ordinary_torque, variant
 from geartwin.diagnosis.expected import Guide
 from geartwin.diagnosis.features import Observation, observation_of
 from geartwin.identification.resampling import PASSBAND
@@ -152,7 +152,9 @@ def _siblings(plan: Plan, tests: int, number: int) -> tuple[_Unit, _Unit] | None
     """Two units that differ only in their teeth. A drawn structure or fault that cannot run is passed over."""
     rng = np.random.default_rng([plan.seed, 1, number])
     band = PASSBAND * plan.acquisition.sample_rate
-    gearbox, units = variant(plan.gearboxes[number % len(plan.gearboxes)], band, plan.calibrated, rng), []
+    # Half of the pairs owe little to calibration, so that the thresholds do not trust it too far.
+    member, trusted = plan.gearboxes[number % len(plan.gearboxes)], number % 8 < 4
+    gearbox, units = variant(member if trusted else bare(member), band, plan.calibrated and trusted, rng), []
     ringing = echoes(plan.blur, len(gearbox.accelerometers), plan.acquisition.sample_rate, rng)
     for serial in rng.integers(1 << 31, size=2).tolist():
         try:

@@ -62,6 +62,12 @@ def simulable(gearbox: Gearbox, channels: tuple[str, ...] | None = None) -> Gear
     return gearbox.with_values(values)
 
 
+def bare(gearbox: Gearbox) -> Gearbox:
+    """Without the curves that calibration fits to its sensors. They are smoother over speed and load than a machine."""
+    curves = dict.fromkeys(("path", "mesh_gains", "mesh_levels", "floor"))
+    return gearbox.model_copy(update={"sensors": tuple(each.model_copy(update=curves) for each in gearbox.sensors)})
+
+
 def ordinary_torque(gearbox: Gearbox) -> float:
     """At the input shaft, in N·m: what its first gear might well carry."""
     first = with_defaults(gearbox).stages[0]
