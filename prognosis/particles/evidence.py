@@ -31,6 +31,7 @@ _POOLED = 0.25  # of a line's own gain, in a series that pools many
 _TAILS = 3.0  # degrees of freedom of the scale of each series's errors: one that fits badly soon stops counting
 _APART = 0.4  # how far a mesh's lines count apart: one remounting changes them all
 _EXACT, _SURE = 0.12, 4.0  # lines that miss by less speak for an exact twin, by at most this log likelihood ratio
+_STEADIER = 0.3  # of a line's straying, in the pooled change of sidebands
 _PINNED = 0.9
 _TINY = 1e-60
 
@@ -118,7 +119,7 @@ def _block(series: Series, likeness: Likeness, own: Array, distance: float, sens
     moved = np.maximum.accumulate(np.abs(values - values[:, :1]), axis=1)
     early, late = moved[:, :, None], moved[:, None, :]
     bridge = np.minimum(early, late) * moved[:, -1:, None] - _PINNED * early * late
-    strays = STRAYING**2 + likeness.straying[kind] ** 2 + distance**2
+    strays = (STRAYING * (_STEADIER if kind == CHANGE else 1.0)) ** 2 + likeness.straying[kind] ** 2 + distance**2
     covariance = offsets[..., None, None] + strays[:, None, None, None] * bridge
     covariance += np.eye(epochs) * (series.noise + 1e-12 * offsets[..., None] + _TINY)[..., None]
     freedom = 1.0 if kind == LINE else 0.5  # a real value is half a complex one

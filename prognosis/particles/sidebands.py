@@ -19,8 +19,8 @@ from geartwin.simulation.aliases import Array
 _NEAR, _WIDE = 6.0, 30.0  # lines, over which a resonance and a sensor's mounting change the gain
 _ROUGHNESS = 0.1  # the share by which a line changes with speed and torque, apart from its neighbours
 _GATE = 0.025  # turns, over which the change's energy is smoothed
-_UNEVEN = 5.0  # how much more speed and torque may move the tooth that they move most
-_SMEARED = 0.03  # what taking out the gains adds to that, as a share of the damage's own power
+_UNEVEN = 2.5  # how much more speed and torque may move the tooth that they move most
+_SMEARED = 0.015  # what taking out the gains adds to that, as a share of the damage's own power
 _MOST_GAIN = 2.0
 _TINY = 1e-60
 
