@@ -132,7 +132,8 @@ def _marks(truth: Truth, answer: Diagnosis, levels: dict[str, Array], shafts: di
                 marks["coverage"] = any(span[0] <= size <= span[1] for size in true)
     parts = ("detection", "gear", "kind", "severity")
     described = len(truth.all_faults) < 2 and bool(marks) and all(marks.get(part, True) for part in parts)
-    marks["case"] = answer.case == truth.case or (described and not (truth.name and answer.case))
+    named = answer.case == truth.case and marks.get("detection", True)
+    marks["case"] = named or (described and not (truth.name and answer.case))
     return marks
 
 

@@ -6,6 +6,7 @@ Conditions". Each stage is an ensemble, whose members hold out different quarter
 
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -33,11 +34,13 @@ _PARTS = 4
 class AutoencoderCnn(Staged):
     """`classifiers` has an ensemble for each of the faults' choices, and none where there is one alternative.
 
-    `new_threshold` is for a speed or load that was never measured.
+    A speed or load that was never measured is judged against `new_threshold`, and by the `strangers` too: autoencoders
+    that held out whole conditions, and would take those for faults.
     """
 
     needs_torch = True
     autoencoders: tuple[Network, ...] = field(repr=False)
+    strangers: tuple[Network, ...] = field(repr=False)
     threshold: float
     new_threshold: float
     classifiers: tuple[tuple[Network, ...], ...] = field(repr=False)
@@ -57,7 +60,7 @@ class AutoencoderCnn(Staged):
             np.array, zip(*gather(partial(_inputs, scope), examples.recordings, training), strict=True)
         )
 
-        autoencoders, errors = _autoencoders(
+        autoencoders, strangers, errors = _autoencoders(
             spectra[healthy], np.array(scope.groups), members, Schedule(3 * epochs, 16), rng, training
         )
         classifiers = []
@@ -69,17 +72,18 @@ class AutoencoderCnn(Staged):
             )
             training.progress("Training classifiers", len(classifiers), len(faults.choices))
         limits = [alarm_threshold(each[:judged], training.false_alarm_rate) for each in errors]
-        return cls(scope, faults, autoencoders, limits[0], max(limits), tuple(classifiers))
+        return cls(scope, faults, autoencoders, strangers, limits[0], max(limits), tuple(classifiers))
 
     def votes(self, recording: Recording) -> Votes:
         spectrum, bands = _inputs(self.scope, recording)
-        error = np.mean([member.errors(spectrum[None]) for member in self.autoencoders])
+        known = self.scope.knows(recording)
+        judges = self.autoencoders if known else self.autoencoders + self.strangers
+        error = np.mean([member.errors(spectrum[None]) for member in judges])
         choices = (
             np.mean([softmax(member(bands[None])[0]) for member in ensemble] or [[1.0]], axis=0)
             for ensemble in self.classifiers
         )
-        threshold = self.threshold if self.scope.knows(recording) else self.new_threshold
-        return Votes(float(error / threshold), tuple(choices))
+        return Votes(float(error / (self.threshold if known else self.new_threshold)), tuple(choices))
 
 
 def _inputs(scope: Scope, recording: Recording) -> tuple[Array, Array]:
@@ -93,10 +97,10 @@ def _inputs(scope: Scope, recording: Recording) -> tuple[Array, Array]:
 
 def _autoencoders(
     spectra: Array, conditions: Array, members: int, schedule: Schedule, rng: np.random.Generator, training: Training
-) -> tuple[tuple[Network, ...], list[Array]]:
+) -> tuple[tuple[Network, ...], tuple[Network, ...], list[Array]]:
     """The ensemble, and each recording's mean error under the members that did not train on it.
 
-    The second four hold out whole conditions, if there are four; their errors are then given apart.
+    The second four hold out whole conditions, if there are four. They and their errors are given apart.
     """
     parts = min(_PARTS, len(spectra))
     by_condition = np.zeros(members, bool)
@@ -112,4 +116,5 @@ def _autoencoders(
         )
         errors[member, held_out] = networks[-1].errors(spectra[held_out])
         training.progress("Training autoencoders", member + 1, members)
-    return tuple(networks), [np.nanmean(errors[rows], axis=0) for rows in (~by_condition, by_condition) if rows.any()]
+    usual, strangers = (tuple(compress(networks, rows)) for rows in (~by_condition, by_condition))
+    return usual, strangers, [np.nanmean(errors[rows], axis=0) for rows in (~by_condition, by_condition) if rows.any()]

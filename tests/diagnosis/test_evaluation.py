@@ -97,6 +97,10 @@ def test_the_same_fault_on_another_tooth_is_the_same_case():
     assert scores.calibration_error == 0
 
 
+def test_a_case_is_not_right_if_it_is_called_healthy():
+    assert score([SMALL], [Diagnosis("healthy", 0.0, case=SMALL.case)], GEARBOX)["case"].hits == 0
+
+
 def test_one_answer_always():
     chance = commonest_answer(TRUTHS, GEARBOX)
     assert (chance["detection"], chance["gear"], chance["case"]) == pytest.approx((3 / 4, 2 / 3, 1 / 4))

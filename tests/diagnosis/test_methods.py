@@ -90,6 +90,16 @@ def test_the_threshold_is_the_machines_own():
     assert sum(model.diagnose(remounted(seed)).state == "faulty" for seed in range(200, 260)) <= 8  # 3 are expected
 
 
+def test_autoencoders_that_held_out_a_condition_do_not_raise_alarms_at_it():
+    def at_loads(count, first_seed):
+        made = [recording(HEALTHY, first_seed + index, torque=10.0 * 4 ** (index % 4)) for index in range(count)]
+        return Examples([each.replace(signals=each.signals * each.torque) for each in made], [HEALTHY] * count)
+
+    model = fit("autoencoder-cnn", at_loads(24, 0), members=8)
+    assert model.new_threshold > model.threshold
+    assert sum(answer.state == "faulty" for answer in model.diagnose_all(at_loads(20, 100).recordings, 1)) <= 1
+
+
 def test_knows_the_conditions_of_the_healthy_recordings():
     scope = fit("rms-kurtosis", examples(2, speeds=(20.0, 20.4, 25.0))).scope
     assert scope.groups == (0, 0, 0, 0, 4, 4)
