@@ -33,7 +33,7 @@ class Averages:
     def __init__(
         self, gearbox: Gearbox, fault: Fault, now: Observation, baseline: Observation | None, workers: Workers
     ) -> None:
-        assert now.speed and now.duration
+        assert now.speed and now.duration and now.sample_rate
         index, family = next((i, each) for i, each in enumerate(families(gearbox)) if fault.gear in each.gears)
         self.teeth, self.local = gearbox.gears[fault.gear].teeth, bool(getattr(fault, "tooth", None))
         given = [with_channels(each, now.channels) for each in (now, baseline) if each]

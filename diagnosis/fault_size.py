@@ -112,8 +112,10 @@ def fit_fault_size(
     )
     likelihoods = np.exp(costs.min() - costs)
     size, plausible = float(fine[costs.argmin()]), fine[costs <= costs.min() + 1.645**2 / 2].tolist()
-    found = (_sized(fault, size), size, plausible[0]) if plausible[0] > fine[0] else (fault, math.nan, 0.0)
-    return FaultSize(*found, plausible[-1], earlier.name if earlier else None, fine, likelihoods)
+    low, name = plausible[0], earlier.name if earlier else None
+    if low == fine[0]:
+        return FaultSize(fault, math.nan, 0.0, plausible[-1], name, fine, likelihoods)
+    return FaultSize(_sized(fault, size), size, low, plausible[-1], name, fine, likelihoods)
 
 
 def _waveform_costs(averages: Averages, fault: Any, sizes: Array, fine: Array) -> Array:

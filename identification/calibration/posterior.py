@@ -66,11 +66,13 @@ class Posterior:
             normal = NormalDist(at, self.covariance[index, index] ** 0.5)
             ends = [normal.inv_cdf(normal.cdf(0) + p * (normal.cdf(1) - normal.cdf(0))) for p in (0.05, 0.95)]
             low, high = min(ends[0], rivals[:, index].min(initial=at)), max(ends[1], rivals[:, index].max(initial=at))
-            status = "at bound" if abs(at - 0.5) > 0.5 - _AT_BOUND else "determined"
-            quantity = freedom.quantity(path)
+            bound, quantity = abs(at - 0.5) > 0.5 - _AT_BOUND, freedom.quantity(path)
+            value, least, most = (float(given.quantile(place)) for place in (at, low, high))
             estimates[freedom.name(path)] = Estimate(
-                *(float(given.quantile(place)) for place in (at, low, high)),
-                status="undetermined" if high - low > _UNDETERMINED else status,
+                value,
+                least,
+                most,
+                status="undetermined" if high - low > _UNDETERMINED else "at bound" if bound else "determined",
                 unit=quantity.si,
                 usual_unit=quantity.usual,
             )

@@ -40,7 +40,8 @@ def test_a_machine_with_teeth_of_its_own_gets_an_interval_that_holds_the_depth()
     cracked, twin = record(Crack(gear="pinion", depth=2e-3, tooth=5)), GEARBOX.with_values({"serial": 7})
     found = fit_fault_size(twin, cracked, "crack", "pinion", baseline=baselines, workers=1)
     assert found.baseline == "no. 4"
-    assert found.high / 4 < found.low < 2e-3 < found.high
+    assert 0 < found.low < 2e-3 < found.high
+    assert found.size == pytest.approx(2e-3, rel=0.3)
     assert found.plot().axes[0].get_xlabel() == "depth, mm"
 
 

@@ -62,7 +62,14 @@ def plot_fault_size(found: "FaultSize") -> Figure:
     unit = found.quantity.usual
     scale = units.scale(unit, found.quantity.si)
     axis.semilogx(found.sizes / scale, found.likelihoods, color=BLUE)
-    axis.axvspan(max(found.low, found.sizes[0]) / scale, found.high / scale, color=BLUE, alpha=0.15, linewidth=0, label="90 % interval")
+    axis.axvspan(
+        max(found.low, found.sizes[0]) / scale,
+        found.high / scale,
+        color=BLUE,
+        alpha=0.15,
+        linewidth=0,
+        label="90 % interval",
+    )
     axis.set(xlabel=f"{found.fault.size_key}, {unit}", ylabel="relative likelihood")
     axis.set_title(f"{found.fault.kind.replace('_', ' ')} on {literal(found.fault.gear)}")
     axis.legend(frameon=False)
