@@ -23,7 +23,7 @@ from geartwin.simulation.spec.gearbox import Gearbox
 MESH_HARMONICS = 4
 _MOST_SAMPLES_PER_REV = 1024  # unless the mesh harmonics need more
 _MOST_TURNS = 32
-_SPARE = 0.7  # of the shortest recording's turns, so that a slower one still fills the grid
+_SPARE_TURNS = 5  # but 30 to 50 % of the shortest recording's, so that a slower one still fills the grid
 _ONLY_SYNTHETIC = "it was trained on simulations alone, so a real machine may seem faulty: train it with --recordings"
 
 
@@ -74,6 +74,7 @@ class Scope:
         )
         widest = max(_MOST_SAMPLES_PER_REV, mesh_samples(gearbox))
         healthy = list(compress(conditions, (truth.state == HEALTHY for truth in training.examples.truths)))
+        spare = np.clip(_SPARE_TURNS, 0.3 * min(turns), 0.5 * min(turns))
         return cls(
             gearbox,
             recordings[0].channels,
@@ -81,7 +82,7 @@ class Scope:
             _span([each.speed for each in conditions]),
             _span([each.torque for each in conditions]),
             max(min(*grids, widest) // 16 * 16, 16),
-            max(min(math.floor(_SPARE * min(turns)), _MOST_TURNS), 1),
+            max(min(math.floor(min(turns) - spare), _MOST_TURNS), 1),
             tuple(healthy[: len((training.measured or training.synthetic).healthy())]),
             _groups(healthy),
             bool(training.measured),

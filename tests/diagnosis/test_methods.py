@@ -136,6 +136,12 @@ def test_no_diagnosis_from_nan(method):
         trained(method).diagnose(UNSEEN.recordings[0].replace(signals=signals))
 
 
+def test_a_short_recording_at_three_quarters_of_the_speed_is_long_enough():
+    fast = Examples([recording(HEALTHY, seed, samples=1330) for seed in range(4)], [HEALTHY] * 4)
+    answer = fit("order-spectrum", fast).diagnose(recording(LARGE, 9, hertz=15.0, samples=1330))
+    assert "900 rpm" in answer.notes[0]
+
+
 def test_refuses_what_is_too_short_or_at_another_rate():
     with pytest.raises(InputError, match="too few revolutions"):
         trained("mm-gar").diagnose(recording(HEALTHY, 0, samples=900))
