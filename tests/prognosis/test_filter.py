@@ -17,6 +17,7 @@ from geartwin.prognosis.particles.sampler import sample
 from geartwin.prognosis.rul import Distribution, Rul
 from geartwin.simulation.campaign import scenario_recordings
 from geartwin.simulation.spec.faults import BearingDefect, Crack, Pitting
+from geartwin.simulation.spec.gearbox import HousingMode
 from geartwin.simulation.spec.operation import Block
 
 SPEED = 20 * np.pi
@@ -194,6 +195,55 @@ def test_of_two_mechanisms_with_unknown_constants_it_finds_the_one_at_work():
     answer = monitor.rul()
     assert max(answer.damage, key=lambda each: each.first).gear == "wheel"
     assert metrics.life_error(answer, life()[2]) < 0.3
+
+
+@pytest.fixture(scope="module")
+def wear():
+    """A filter, and what gives the first 60 % of the life of a unit that wears half as fast again as it was told."""
+
+    def worn(coefficient, **others):
+        growth = {"kind": "wear", "gear": "wheel", "limit": "13 um", "coefficient": coefficient}
+        light = {"operation.torque": (40.0,)}
+        return ageing.scenario(growth, record_every="80 h", **others).with_values(light)
+
+    def unit(**changes):
+        scenario = worn(3e-17, serial=9)
+        campaign = scenario_recordings(scenario.with_values({f"gearbox.{k}": v for k, v in changes.items()}), workers=1)
+        return list(campaign[: round(0.6 * len(campaign))]), campaign.lives[0].life
+
+    told = worn({"median": 2e-17, "scatter": "40 %"})
+    return train_filter(told.gearbox, told, workers=1), unit
+
+
+def test_a_twin_that_is_right_sizes_wear_closely_with_or_without_a_tacho(wear):
+    model, unit = wear
+    recordings, end = unit()
+    answer = model.rul(recordings)
+    assert metrics.life_error(answer, end) < 0.06
+    assert np.ptp(answer.interval()) < 0.2 * end
+    assert metrics.life_error(model.rul([each.replace(tacho=None) for each in recordings]), end) < 0.1
+
+
+def test_a_twin_that_is_wrong_says_so_and_widens_its_interval(wear):
+    model, unit = wear
+    flexing = (HousingMode(frequency=520.0), HousingMode(frequency=1300.0))
+    recordings, end = unit(**{"housing.modes": flexing, "stages[0].driver.crowning": 2e-6})
+    answer = model.rul(recordings)
+    assert any("does not match" in note for note in answer.notes)
+    assert metrics.covers(answer, end)
+    assert metrics.life_error(answer, end) < 0.3
+
+
+def test_pitting_is_found_once_it_has_started():
+    pitting = {"kind": "pitting", "gear": "wheel", "exponent": 6}
+    told = ageing.scenario(pitting | {"onset": {"median": "100 h", "scatter": "50 %"}})
+    true = ageing.scenario(pitting | {"onset": "60 h", "coefficient": 3e-6}, serial=4, record_every="8 h")
+    campaign, model = scenario_recordings(true, workers=1), train_filter(told.gearbox, told, workers=1)
+    recordings, end = list(campaign), campaign.lives[0].life
+    assert model.rul(recordings[:7]).status != "degrading"
+    late = model.rul(recordings[:-2])
+    assert late.status == "degrading"
+    assert metrics.life_error(late, end) < 0.15
 
 
 def test_units_are_ranked_by_their_latest_stop_and_not_by_their_median():
