@@ -20,11 +20,8 @@ from geartwin.diagnosis.features import Observation
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox
 
-OF_THE_REST = {
-    "the noise floor": ("floor",),
-    "impacts": ("impacts", "kurtosis"),
-    "noise in step with the gears": ("modulation",),
-}
+OF_THE_REST = (("floor",), ("impacts", "kurtosis"), ("modulation",))
+"""The kinds of feature that are averaged, of what is in step with no gear."""
 _TOP = 3.5  # mesh harmonics of a family's smallest gear
 _SMOOTHING = 11  # harmonics, over which the path is taken as even
 _COUNTED = (-1.0, 5.0)  # standard deviations: no one rise raises an alarm, and no one fall hides the others
@@ -35,7 +32,7 @@ _SCATTER, _PRIOR = 0.06, 3  # of the logarithm of a pattern's change, and as how
 
 
 def risen(rises: Array) -> float:
-    """Their standard deviations taken together: those that tell of gears, or those that tell of anything else."""
+    """Their standard deviations taken together: those that tell of gears, or else the floor and the impacts."""
     counted = np.clip(rises, *_COUNTED)
     return max(float(part.sum()) / math.sqrt(len(part)) for part in (np.delete(counted, [-4, -3]), counted[-4:-2]))
 
@@ -46,7 +43,7 @@ def outline_of(gearbox: Gearbox, observation: Observation) -> Observation:
     for power, noise in _own_lines(gearbox, observation):
         rows.append((np.log(power).mean() / 2, (noise / power).mean()) if power.size else (math.nan, 0))
     kinds = [feature.kind for feature in feature_layout(gearbox)]
-    for own in (np.isin(kinds, each) for each in OF_THE_REST.values()):
+    for own in (np.isin(kinds, each) for each in OF_THE_REST):
         rows.append(tuple(known_mean(each[own].ravel()) for each in (observation.features, observation.noise_shares)))
     features, shares = np.array(rows).T[:, :, None]
     features[: -len(OF_THE_REST)] -= features[-len(OF_THE_REST)]

@@ -66,8 +66,11 @@ def command(
         twin.train(scenario, measured, methods or (DEFAULT,), models or (DEFAULT,), **options)
     twin.save(output)
     seconds = time.perf_counter() - start
+    caution = getattr(twin.diagnosers.get(DEFAULT), "caution", None)
     if as_json:
         trained = {"diagnosis": list(twin.diagnosers), "rul": list(twin.prognosers)}
-        terminal.print_json({"output": output, **trained, "wall_seconds": seconds})
+        terminal.print_json({"output": output, **trained, "caution": caution, "wall_seconds": seconds})
     else:
         click.echo(f"Wrote {twin} to {output} in {seconds:.1f} s.")
+        if caution:
+            click.echo(caution)
