@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _PERSISTENT = 3  # readings, before anything is called degradation
 _GROWN, _SEEN = 6.0, 15.0  # log likelihood ratios
 _BY_CHANCE = 16.0  # more, over the count of readings: a few may lie in a row by chance
+_CLEARLY = 2.0  # standard deviations of a reading
 _LIKELY = 0.55  # the chance of being past a limit, from which the status says so
 _UNFORESEEN = (0.02, 0.06)  # scatter of the rate to come, if the twin is exact and if it is not
 
@@ -92,8 +93,24 @@ def _reliance(model: "TwinFilter", situation: Situation, status: Status) -> list
             notes.append(
                 f"For {mechanism.name} it still rests on the literature's range of {', '.join(mechanism.assumed)}."
             )
+        if status in ("prior_only", "no_degradation") and _too_faint(model, situation, index):
+            notes.append(
+                f"In these recordings, {mechanism.name} stays under the noise until late in its growth, so seeing none "
+                "says little. Inspect it, or record for longer."
+            )
     if situation.posterior.exact < 0.5 and not situation.inspected:
         notes.append(
             "The twin does not match the signals exactly, so the interval is wider. An inspection would narrow it."
         )
     return notes
+
+
+def _too_faint(model: "TwinFilter", situation: Situation, mechanism: int) -> bool:
+    """Whether two thirds of its growth would move no series clearly. Only a twin with the right gain can tell."""
+    if situation.readings < _PERSISTENT or not (model.signatures.calibrated or situation.posterior.exact > 0.5):
+        return False
+    moves = (
+        np.abs(each.paths[:, 0, mechanism, 2 * LIMIT // 3] - each.paths[:, 0, mechanism, 0]) ** 2 / each.noise[:, -1]
+        for each in situation.evidence.latest
+    )
+    return not any((each > _CLEARLY**2).any() for each in moves)

@@ -100,6 +100,15 @@ def test_a_flat_history_shows_no_degradation(model):
     assert answer.median is None or answer.median_h > 100
 
 
+def test_it_says_when_noise_would_hide_the_damage(model):
+    quiet, rng = [record(hours) for hours in range(0, 40, 8)], np.random.default_rng(0)
+    noisy = [
+        each.replace(signals=each.signals + rng.normal(0, 3 * each.signals.std(), each.signals.shape)) for each in quiet
+    ]
+    said = [any("under the noise" in note for note in model.rul(each).notes) for each in (quiet, noisy)]
+    assert said == [False, True]
+
+
 def test_an_improving_history_invents_no_end(model):
     answer = model.rul([record(8 * index, crack(size)) for index, size in enumerate(np.linspace(0.6, 0.2, 10))])
     assert answer.status == "no_degradation"
