@@ -7,7 +7,7 @@ import sympy
 
 import geartwin as gt
 from geartwin.simulation.dynamics.train import assemble
-from geartwin.simulation.equations import equations_of_motion
+from geartwin.simulation.equations.train import equations_of_motion
 
 
 def pair(name, driver, driven, **more):

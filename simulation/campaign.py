@@ -15,7 +15,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 
 from geartwin.simulation.aliases import Progress, no_progress
-from geartwin.simulation.damage.ageing import History, age_unit
+from geartwin.simulation.damage.ageing import age_unit
+from geartwin.simulation.damage.history import History
 from geartwin.simulation.dynamics.motion import profile_mean
 from geartwin.simulation.mesh.checks import check_faults
 from geartwin.simulation.parallel import Workers, parallel_map
@@ -63,7 +64,8 @@ def _gearbox_of(scenario: Scenario, unit: int, first: int = 0) -> Gearbox:
 
 
 @lru_cache(maxsize=256)
-def _history(gearbox: Gearbox, life: Life, duty: tuple[Block, ...], seed: int, number: int) -> History:
+def _history(gearbox: Gearbox, life: Life, duty: tuple[Block, ...], seed: int, number: int, spreads: str) -> History:
+    """A distribution equals its median, so only `spreads` tells the cache one scatter from another."""
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_MATERIAL, number)))
     return age_unit(gearbox, life, duty, rng, simulator_of(gearbox).mesh_forces)
 
@@ -82,7 +84,7 @@ def unit_history(scenario: Scenario, number: int) -> tuple[History, Draw]:
         speed = profile_mean(drawn.setting.speed, duration)
         torque = profile_mean(gearbox.torque_of(drawn.setting.torque), duration)
         duty = (Block(duration=scenario.life.horizon, speed=speed, torque=torque),)
-    return _history(gearbox, scenario.life, duty, scenario.seed, number), drawn
+    return _history(gearbox, scenario.life, duty, scenario.seed, number, repr(scenario.life.uncertain())), drawn
 
 
 def _unit_life(scenario: Scenario, number: int) -> UnitLife:

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.antialias import REACH
 from geartwin.simulation.dynamics.carrier import TAIL, at_the_sensors
@@ -39,7 +37,5 @@ def short_run(gearbox: Gearbox, solver: Solver, speed: float, sample_rate: float
     samples = lead + fft.next_fast_len(max(math.ceil(turns / turning * sample_rate), 32), real=True)
     samples += TAIL * bool(structure.planetary)
     motion = Motion.steady(speed, -turning * lead / sample_rate, (samples + 3 * REACH) / sample_rate)
-    signals = solver.run(motion, speed, sample_rate, steps, samples)
-    if structure.planetary:
-        signals = at_the_sensors(gearbox, solver, signals, motion, (np.arange(samples) + REACH) / sample_rate)
-    return signals[:, lead:]
+    outputs = solver.run(motion, speed, sample_rate, steps, samples)
+    return at_the_sensors(gearbox, solver, outputs, motion, sample_rate)[:, lead:]

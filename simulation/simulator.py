@@ -22,10 +22,10 @@ from geartwin.simulation.mesh.checks import check_faults
 from geartwin.simulation.paths import SensorPaths
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.sensing import measure, tacho_pulses
-from geartwin.simulation.spec.faults import BearingDefect, Health, Imbalance
+from geartwin.simulation.spec.faults import Health, ShaftFault
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.limits import DEFLECTION
-from geartwin.simulation.spec.operation import check_ripple
+from geartwin.simulation.spec.operation import check_ripple, is_load_name
 from geartwin.simulation.spec.quantities import SPEED, TORQUE
 from geartwin.simulation.spec.sensors import Acquisition
 
@@ -70,7 +70,7 @@ class Simulator:
         """
         acquisition, faults, rng = acquisition or Acquisition(), tuple(faults), np.random.default_rng(seed)
         rate, duration = float(acquisition.sample_rate), acquisition.duration
-        if isinstance(torque, str) and torque.strip()[:1].isalpha():
+        if is_load_name(torque):
             known["load"], torque = torque, self.gearbox.torque_of(torque)
         speed = speed if varies(speed) else float(SPEED.parse(speed, "speed"))
         torque = torque if varies(torque) else float(TORQUE.parse(torque, "torque"))
@@ -86,7 +86,7 @@ class Simulator:
 
         applied: dict[tuple[Any, ...], Array] = {}
         speeds: tuple[float, ...] = (mean_speed,)
-        if varies(speed) or varies(torque) or any(isinstance(fault, Imbalance | BearingDefect) for fault in faults):
+        if varies(speed) or varies(torque) or any(isinstance(fault, ShaftFault) for fault in faults):
             times = np.arange(samples + 3 * REACH) / rate
             applied = shaft_forces(self.gearbox, faults, motion, times, rng)
             if varies(torque):
@@ -96,7 +96,7 @@ class Simulator:
                 speeds = tuple(np.quantile(profile_values(speed, times - start, duration), (0, 0.5, 1)))
         steps = steps_per_sample or self.step(mean_speed, mean_torque, faults, rate, speeds).per_sample
         outputs = solver.run(motion, mean_speed, rate, steps, samples, applied)
-        accelerations = self._at_sensors(solver, outputs, motion, rate)
+        accelerations = at_the_sensors(self.gearbox, solver, outputs, motion, rate)
         if not math.isfinite(accelerations.sum()):
             raise InputError(
                 f"{self.gearbox.name} is unstable at this speed and torque. Check its damping and friction."
@@ -163,16 +163,9 @@ class Simulator:
         solver, events = self.solver(torque, faults), engagements(self.gearbox, self.structure, faults)
 
         def sense(outputs: Array, motion: Motion) -> Array:
-            return self._at_sensors(solver, outputs, motion, sample_rate)
+            return at_the_sensors(self.gearbox, solver, outputs, motion, sample_rate)
 
         return choose_step(solver, sense, sample_rate, speed, [_ORDINARY_ANGLE, *events], speeds)
-
-    def _at_sensors(self, solver: Solver, outputs: Array, motion: Motion, sample_rate: float) -> Array:
-        if not self.structure.planetary:
-            return outputs
-        return at_the_sensors(
-            self.gearbox, solver, outputs, motion, (np.arange(outputs.shape[1]) + REACH) / sample_rate
-        )
 
 
 simulator_of = lru_cache(maxsize=16)(Simulator)

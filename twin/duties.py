@@ -17,7 +17,7 @@ from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec import units
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.model import Spec
-from geartwin.simulation.spec.operation import Operation
+from geartwin.simulation.spec.operation import Operation, is_load_name
 from geartwin.simulation.spec.quantities import SPEED, TIME, TORQUE, Quantity
 from geartwin.terminal import blaming
 
@@ -76,7 +76,7 @@ def _value(row: dict[str, str], heading: str, kind: Quantity, decimal: str, gear
     cell, unit = row[heading], name_and_unit(heading)[1]
     number = to_number(cell, decimal)
     try:
-        if number is None and kind is TORQUE and cell[:1].isalpha():
+        if number is None and kind is TORQUE and is_load_name(cell):
             return gearbox.torque_of(cell)
         if number is None:
             value = units.to_si(cell.replace(decimal, "."), kind.si)

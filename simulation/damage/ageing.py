@@ -20,8 +20,6 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.life import Life
 from geartwin.simulation.spec.operation import Block
 
-__all__ = ["STEPS", "History", "age_unit"]
-
 STEPS = 24
 """From new to a limit, at least."""
 

@@ -9,7 +9,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.mesh import surface
 from geartwin.simulation.mesh.compliance import curvature_radius, plane_modulus
 from geartwin.simulation.mesh.cracks import intensity, root_stress
-from geartwin.simulation.mesh.flanks import Flanks
+from geartwin.simulation.mesh.flanks import Flanks, of_one_gear
 from geartwin.simulation.mesh.loading import line_loads, load, window_of
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.spec.faults import Crack, Health, RimCrack
@@ -81,7 +81,7 @@ def root_drive(flanks: Flanks, side: int, crack: Crack | RimCrack, force: MeshFo
     pair, tooth, window = flanks.pair, crack.tooth[0] - 1, window_of(flanks, cells)
     around = window.cycles
     run = np.arange(tooth - around, tooth + around + 1) % pair.gears[side].teeth
-    teeth = (None, run) if side else (run, None)
+    teeth = of_one_gear(side, run)
     forces = _means(force.positions, force.integral, tooth - around, len(run), cells)
     loaded = load(flanks, teeth, np.maximum(forces, 1e-3 * force.mean)[None], cells)
     rows = around * cells + window.first + np.arange(around * cells)

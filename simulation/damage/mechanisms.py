@@ -115,7 +115,7 @@ class Mechanism:
             return running.in_blocks([contact_pressure(pair, side, faults, f, size) for f in running.forces(pair)], 0.5)
         crack: Any = growth.fault(size or _NO_CRACK)
         planet, serial = growth.planet, running.gearbox.serial
-        own = tuple(f for f in faults if f.gear != growth.gear or f.planet == planet or getattr(f, "tooth", ()) is None)
+        own = tuple(f for f in faults if f.gear != growth.gear or f.planet == planet or f.on_every_tooth)
         forces = running.forces(pair, planet, crack)
         return running.in_blocks(
             [root_drive(Flanks(pair, f.mean, own, serial, planet), side, crack, f, size > 0) for f in forces]

@@ -11,7 +11,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import bearing_orders, kinematics
-from geartwin.simulation.spec.faults import BearingDefect, Health, Imbalance
+from geartwin.simulation.spec.faults import BearingDefect, Health, Imbalance, ShaftFault
 from geartwin.simulation.spec.gearbox import BearingType, Gearbox
 
 _USUAL_BEARING = BearingType(rollers=9, roller_diameter=7.94e-3, pitch_diameter=39.04e-3)  # a 6205 ball bearing
@@ -38,7 +38,7 @@ def shaft_forces(
     """The forces of imbalance and bearing defects at evenly spaced times, by their keys for `solver.applied_port`."""
     forces: dict[tuple[Any, ...], Any] = defaultdict(float)
     for fault in faults:
-        if isinstance(fault, Imbalance | BearingDefect):
+        if isinstance(fault, ShaftFault):
             shaft = shaft_of(gearbox, fault.gear)
             angle = 2 * np.pi * float(kinematics(gearbox).shafts[shaft]) * motion.turns_at(times)
             if isinstance(fault, Imbalance):

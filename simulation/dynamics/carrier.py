@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.dynamics.antialias import REACH
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.dynamics.sizes import pitch_radius, with_defaults
 from geartwin.simulation.dynamics.solver import Solver
@@ -28,17 +29,19 @@ def _paths(structure: Structure, modes: Modes, stage: int, size: int, sample_rat
     return modes.accelerance(structure.sensors, ports, np.fft.rfftfreq(size, 1 / sample_rate)).T.astype(np.complex64)
 
 
-def at_the_sensors(gearbox: Gearbox, solver: Solver, outputs: Array, motion: Motion, times: Array) -> Array:
-    """The sensors' accelerations, from the solver's outputs at evenly spaced times; `TAIL` samples shorter.
+def at_the_sensors(gearbox: Gearbox, solver: Solver, outputs: Array, motion: Motion, sample_rate: float) -> Array:
+    """The sensors' accelerations, from the solver's outputs; with a planetary stage, `TAIL` samples shorter.
 
     Each planetary stage's reactions, turned through the carrier's angle, shake the housing. A sensor on a ring also
     feels the ring flex under each planet, by a window about that planet (McFadden and Smith, 1985).
     """
+    if not solver.structure.planetary:
+        return outputs
     from scipy import fft
 
     structure, sized = solver.structure, with_defaults(gearbox)
-    row, samples, sample_rate = len(structure.sensors), outputs.shape[1], round(1 / (times[1] - times[0]), 6)
-    size, turns = fft.next_fast_len(samples, real=True), motion.turns_at(times)
+    row, samples = len(structure.sensors), outputs.shape[1]
+    size, turns = fft.next_fast_len(samples, real=True), motion.turns_at((np.arange(samples) + REACH) / sample_rate)
     outputs[row:, -TAIL:] *= _FADE
     spectra = np.zeros((row, size // 2 + 1), np.complex64)
     for index, planetary in structure.planetary.items():

@@ -9,7 +9,7 @@ from geartwin.simulation.dynamics.meshes import Mesh
 from geartwin.simulation.dynamics.structure import Structure
 from geartwin.simulation.mesh.table import COLUMNS, FORCE_LEVELS, LEVELS, MeshTable
 from geartwin.simulation.mesh.tabulate import mesh_table
-from geartwin.simulation.spec.faults import BearingDefect, Health, Imbalance, ToothFault
+from geartwin.simulation.spec.faults import Health, ShaftFault, ToothFault
 from geartwin.simulation.spec.gearbox import Gearbox
 
 _LEAST_REFERENCE_LOAD = 1e3  # N per m of face; unloaded teeth still strike each other about this hard
@@ -27,8 +27,8 @@ def _faults_of(mesh: Mesh, gearbox: Gearbox, faults: Health) -> Health:
         fault
         for fault in faults
         if fault.gear in names
-        and not isinstance(fault, Imbalance | BearingDefect)
-        and (fault.gear != planet or fault.planet == mesh.planet or getattr(fault, "tooth", ()) is None)
+        and not isinstance(fault, ShaftFault)
+        and (fault.gear != planet or fault.planet == mesh.planet or fault.on_every_tooth)
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.mesh.cracks import deepest
-from geartwin.simulation.mesh.flanks import Flanks, Strip, damaged_teeth
+from geartwin.simulation.mesh.flanks import Flanks, Strip, damaged_teeth, of_one_gear
 from geartwin.simulation.mesh.pair import GearPair, gear_pairs
 from geartwin.simulation.mesh.surface import flank_length
 from geartwin.simulation.spec import faults as spec
@@ -17,7 +17,6 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.quantities import GAP, LENGTH
 from geartwin.simulation.spec.stages import BevelStage, PlanetaryStage
 
-_OF_SHAFTS = (spec.Imbalance, spec.BearingDefect)
 _LOSSES = (spec.MissingTooth, spec.BrokenTooth, spec.ChippedTooth)
 
 
@@ -28,19 +27,16 @@ def check_faults(gearbox: Gearbox, faults: Health) -> None:
         stage = gearbox.stage_of(fault.gear)
         planets = stage.planets if isinstance(stage, PlanetaryStage) and fault.gear == stage.planet.name else 0
         if fault.planet > max(planets, 1):
-            raise _refusal(
-                fault,
-                f"planet is {fault.planet}, but {f'there are {planets}' if planets else 'the gear is no planet'}.",
-            )
-        if fault.planet > 1 and getattr(fault, "tooth", ()) is None:
+            reason = f"there are {planets}" if planets else "the gear is no planet"
+            raise _refusal(fault, f"planet is {fault.planet}, but {reason}.")
+        if fault.planet > 1 and fault.on_every_tooth:
             raise _refusal(fault, "without a tooth it is on all planets alike. Remove planet, or name its teeth.")
-        if isinstance(stage, BevelStage) and not isinstance(fault, _OF_SHAFTS):
+        if isinstance(stage, BevelStage) and not isinstance(fault, spec.ShaftFault):
             raise _refusal(
                 fault, "a bevel gear has only a mean stiffness, so it takes no faults but imbalance and bearing."
             )
-    for pair in dict.fromkeys(
-        pair for f in faults if not isinstance(f, _OF_SHAFTS) for pair, _ in meshes_of(gearbox, f.gear)
-    ):
+    gears = [fault.gear for fault in faults if not isinstance(fault, spec.ShaftFault)]
+    for pair in dict.fromkeys(pair for gear in gears for pair, _ in meshes_of(gearbox, gear)):
         check_on_pair(pair, faults)
 
 
@@ -48,7 +44,7 @@ def check_on_pair(pair: GearPair, faults: Health) -> None:
     """The same, for the faults of two gears in mesh."""
     losses: list[list[Health]] = []
     for side, gear in enumerate(pair.gears):
-        own = [fault for fault in faults if fault.gear == gear.name and not isinstance(fault, _OF_SHAFTS)]
+        own = [fault for fault in faults if fault.gear == gear.name and not isinstance(fault, spec.ShaftFault)]
         for fault in own:
             _check_fit(pair, side, fault)
         lost = [fault for fault in own if isinstance(fault, _LOSSES)]
@@ -112,7 +108,7 @@ def _spans(pair: GearPair, side: int, losses: Health) -> Array:
     """That of each tooth of one gear (rows), against whole teeth."""
     flanks, every = Flanks(pair, 1.0, losses), np.arange(pair.gears[side].teeth)
     spans = np.tile(_span(pair, flanks.strips((None, None), 0)), (len(every), 1))
-    for tooth, strips in flanks.damaged((None, every) if side else (every, None)).items():
+    for tooth, strips in flanks.damaged(of_one_gear(side, every)).items():
         spans[tooth] = _span(pair, strips)
     return spans
 

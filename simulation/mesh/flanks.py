@@ -38,6 +38,11 @@ class Strip(NamedTuple):
     spalled: bool = False
 
 
+def of_one_gear(side: int, teeth: Array) -> Teeth:
+    """These teeth of one gear, against what all those of its mate have in common."""
+    return (None, teeth) if side else (teeth, None)
+
+
 def damaged_teeth(fault: GearFault, teeth: int) -> list[int]:
     """The teeth that a fault is on, from 0; none if it belongs to the whole gear."""
     first = getattr(fault, "tooth", None) or ()

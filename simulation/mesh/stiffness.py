@@ -12,7 +12,7 @@ from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.mesh.checks import check_on_pair
 from geartwin.simulation.mesh.course import REACH, intact_course
 from geartwin.simulation.mesh.eccentricity import eccentric_gap
-from geartwin.simulation.mesh.flanks import APART, Flanks, Teeth, damaged_teeth
+from geartwin.simulation.mesh.flanks import APART, Flanks, Teeth, damaged_teeth, of_one_gear
 from geartwin.simulation.mesh.loading import SLICES, load
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.shown import Shown
@@ -75,10 +75,8 @@ def mesh_stiffness(
     teeth, first, shown = _run(flanks)
     if not 1 <= points <= (most := min(_MOST_POINTS, _MOST_ROWS // shown.stop)):
         raise InputError(f"points is {points}, but it must be from 1 to {most:,}.")
-    loaded, rows = (
-        load(flanks, teeth, np.array([[force]]), points, slices),
-        slice(shown.start * points, shown.stop * points),
-    )
+    loaded = load(flanks, teeth, np.array([[force]]), points, slices)
+    rows = slice(shown.start * points, shown.stop * points)
     positions = first + np.arange(rows.start, rows.stop) / points
     deflection = loaded.squeeze[0, rows] + loaded.shared * force
     wobble = sum(eccentric_gap(pair, side, offset, positions) for side, offset in enumerate(flanks.offsets) if offset)
@@ -100,7 +98,7 @@ def _run(flanks: Flanks) -> tuple[Teeth, int, slice]:
     if not local and any(flanks.offsets):
         side = int(not flanks.offsets[0])
         every = np.arange(pair.gears[side].teeth)
-        return (None, every) if side else (every, None), 0, slice(0, len(every))
+        return of_one_gear(side, every), 0, slice(0, len(every))
     if not local:
         return (None, None), 0, slice(0, 1)
     side, fault = local[0]

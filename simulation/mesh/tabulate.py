@@ -4,7 +4,7 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.mesh.eccentricity import eccentric_gap
-from geartwin.simulation.mesh.flanks import Flanks, Teeth
+from geartwin.simulation.mesh.flanks import Flanks, Teeth, of_one_gear
 from geartwin.simulation.mesh.loading import SLICES, load
 from geartwin.simulation.mesh.pair import GearPair
 from geartwin.simulation.mesh.table import COLUMNS, FORCE_LEVELS, LEVELS, MeshTable
@@ -34,7 +34,7 @@ def mesh_table(
     turns = []
     for side, gear in enumerate(pair.gears):
         every = np.arange(gear.teeth)
-        turn = rows((None, every) if side else (every, None)) if flanks.differ(side) else cycle
+        turn = rows(of_one_gear(side, every)) if flanks.differ(side) else cycle
         if offset := flanks.offsets[side]:
             turn.T[:LEVELS] += eccentric_gap(pair, side, offset, np.arange(len(turn)) / cells)
         turns.append(turn)

@@ -61,6 +61,11 @@ class GearFault(Spec):
         """Its size, in SI."""
         return float(getattr(self, self.size_key))
 
+    @property
+    def on_every_tooth(self) -> bool:
+        """Whether it is wear or pitting that names no tooth. On a planet, it is then on all planets alike."""
+        return getattr(self, "tooth", ()) is None
+
 
 class ToothFault(GearFault):
     """A fault of single teeth."""
@@ -197,6 +202,9 @@ class BearingDefect(GearFault):
     impulse: Annotated[float, Quantity("N*s", "N*ms", high=1e3)] = 5e-3
     """Of one impact."""
 
+
+ShaftFault = Imbalance | BearingDefect
+"""Those that are a force on a shaft, and leave the teeth as they are."""
 
 Fault = Annotated[
     Crack

@@ -6,10 +6,9 @@ from pydantic import Field, model_validator
 
 from geartwin.simulation.spec.faults import Crack, CrackAngle, Fault, Pitting, RimCrack, Wear
 from geartwin.simulation.spec.model import BadKeyError, Spec
-from geartwin.simulation.spec.quantities import Length, Name, Quantity, Stress, Time
+from geartwin.simulation.spec.quantities import Length, Name, Quantity, Span, Stress, Time
 from geartwin.simulation.spec.uncertain import Between, Uncertain
 
-Span = Annotated[float, Quantity("s", "h", high=1e11)]
 Exponent = Annotated[float, Quantity("", "", high=30.0)]
 Area = Annotated[float, Quantity("", "%", high=0.9)]
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.limits import RIPPLE
 from geartwin.simulation.spec.model import BadKeyError, Spec
-from geartwin.simulation.spec.quantities import Fraction, Frequency, Name, Quantity, Speed, Time, Torque
+from geartwin.simulation.spec.quantities import Fraction, Frequency, Name, Quantity, Span, Speed, Time, Torque
 
 Value = TypeVar("Value")
 
@@ -75,9 +75,14 @@ def check_ripple(profile: Any, sample_rate: float) -> None:
         )
 
 
+def is_load_name(torque: Any) -> bool:
+    """Whether a torque is the name of a load, such as "heavy", and not a value such as "40 N*m"."""
+    return isinstance(torque, str) and torque.strip()[:1].isalpha()
+
+
 def _form(value: Any) -> str:
-    if isinstance(value, str):
-        return "named" if value.strip()[:1].isalpha() else "steady"
+    if is_load_name(value):
+        return "named"
     keys = value if isinstance(value, Mapping) else getattr(value, "__dict__", ())
     return next((f"as {key}" for key in ("ramp", "ripple", "table") if key in keys), "steady")
 
@@ -99,7 +104,7 @@ TorqueProfile = Annotated[
 ]
 Load = Annotated[
     Annotated[Torque, Tag("steady")] | Annotated[Name, Tag("named")],
-    Discriminator(lambda value: "named" if _form(value) == "named" else "steady"),
+    Discriminator(lambda value: "named" if is_load_name(value) else "steady"),
 ]
 """A torque, or the name of a load."""
 
@@ -107,7 +112,7 @@ Load = Annotated[
 class Block(Spec):
     """A stretch of running at one speed and torque."""
 
-    duration: Annotated[float, Quantity("s", "h", high=1e11)]
+    duration: Span
     """How long it lasts."""
     speed: Speed
     """At the input shaft."""
@@ -128,7 +133,7 @@ class Operation(Spec):
     """The same forms as `speed`, or a named load."""
     blocks: tuple[Block, ...] = ()
     """A duty cycle, which repeats."""
-    table: tuple[tuple[Annotated[float, Quantity("s", "h", high=1e11)], Speed, Load], ...] = ()
+    table: tuple[tuple[Span, Speed, Load], ...] = ()
     """A duty cycle as rows of [duration, speed, torque]."""
 
     @property

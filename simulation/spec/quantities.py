@@ -121,7 +121,6 @@ FRACTION = Quantity("", "%", high=1.0, zero=True)
 
 Length = Annotated[float, LENGTH]
 Gap = Annotated[float, GAP]
-Offset = Annotated[float, Quantity("m", "mm", -10.0, 10.0)]
 Angle = Annotated[float, Quantity("rad", "deg", -2 * math.pi, 2 * math.pi, zero=True)]
 Mass = Annotated[float, Quantity("kg", "kg", high=1e7)]
 Inertia = Annotated[float, Quantity("kg*m^2", "kg*m^2", high=1e9)]
@@ -131,6 +130,7 @@ Stress = Annotated[float, Quantity("Pa", "MPa", high=1e13)]
 Speed = Annotated[float, SPEED]
 Torque = Annotated[float, TORQUE]
 Time = Annotated[float, TIME]
+Span = Annotated[float, Quantity("s", "h", high=TIME.high)]  # an operating time above 0
 Duration = Annotated[float, DURATION]
 Frequency = Annotated[float, FREQUENCY]
 Fraction = Annotated[float, FRACTION]

@@ -7,6 +7,7 @@ from tokenize import TokenError
 from typing import Any
 
 HOUR = 3600.0  # s
+RPM = math.pi / 30  # rad/s
 STANDARD_GRAVITY = 9.80665  # m/s², by definition
 
 # pint's own table takes g for grams and a radian for 1, so 30 Hz would pass as 30 rad/s. Here angle is a dimension.
@@ -115,3 +116,8 @@ def factor(unit: str, si: str) -> float | None:
     except ValueError:
         return None
     return size if size and math.isfinite(size) else None
+
+
+def typeset(text: str) -> str:
+    """A unit or a quantity for a page or a picture: "5 µm" and "N·m", where a user types "5 um" and "N*m"."""
+    return re.sub(r"\bum\b", "µm", text).replace("*", "·")

@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from geartwin.simulation.damage.ageing import History, age_unit
+from geartwin.simulation.damage.ageing import age_unit
 from geartwin.simulation.damage.duty import Ahead
+from geartwin.simulation.damage.history import History
 from geartwin.simulation.damage.table import GrowthTable, growth_table
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.mesh.pair import gear_pairs

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 import geartwin as gt
 from geartwin import scenarios
+from geartwin.simulation.campaign import scenario_recordings
 from geartwin.store import partial
 
 GRID = """
@@ -265,3 +266,20 @@ def test_damage_is_noticed(write, tmp_path):
         list(gt.read_recordings("flipped.h5"))
     with pytest.raises(gt.InputError, match="damaged"):
         gt.read_recordings("short.h5")
+
+
+def test_lives_follow_the_scatter_of_their_own_scenario():
+    """Archard's life is inverse to the coefficient, so twice the scatter gives twice the logarithm of the same draw."""
+
+    def life(coefficient):
+        gears = {"driver": {"name": "pinion", "teeth": 21}, "driven": {"name": "wheel", "teeth": 34}}
+        scenario = {
+            "gearbox": {"stages": [{"module": "2 mm", "face_width": "20 mm", **gears}]},
+            "operation": {"speed": "600 rpm", "torque": "40 N*m"},
+            "life": {"damage": [{"kind": "wear", "gear": "pinion", "limit": "3 um", "coefficient": coefficient}]},
+        }
+        return scenario_recordings(gt.Scenario.model_validate(scenario), workers=1).lives[0].life
+
+    median, narrow, wide = map(life, (1e-16, {"median": 1e-16, "scatter": 0.2}, {"median": 1e-16, "scatter": 0.4}))
+    assert narrow != median
+    assert np.log(wide / median) == pytest.approx(2 * np.log(narrow / median), rel=0.01)

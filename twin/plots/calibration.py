@@ -70,7 +70,7 @@ def plot_fault_size(found: "FaultSize") -> Figure:
         linewidth=0,
         label="90 % interval",
     )
-    axis.set(xlabel=f"{found.fault.size_key}, {unit}", ylabel="relative likelihood")
+    axis.set(xlabel=f"{found.fault.size_key}, {units.typeset(unit)}", ylabel="relative likelihood")
     axis.set_title(f"{found.fault.kind.replace('_', ' ')} on {literal(found.fault.gear)}")
     axis.legend(frameon=False)
     return picture

@@ -149,7 +149,7 @@ def _draw_growth(axis: Any, aged: Any, truths: list[Any]) -> None:
     for number, (_, life) in enumerate(shown.groupby("unit_id", sort=False)):
         colour = COLOURS[number % len(COLOURS)] if shown.unit_id.nunique() <= len(COLOURS) else BLUE
         axis.plot(life.age / units.HOUR, life.severity / scale, color=colour, linewidth=1, alpha=0.8)
-    axis.set(ylabel=f"{fault.size_key}, {unit.replace('um', 'µm')}", xlim=0, ylim=0)
+    axis.set(ylabel=f"{fault.size_key}, {units.typeset(unit)}", xlim=0, ylim=0)
     axis.set_title(literal(f"True {kind} on {gear}"), loc="left")
 
 

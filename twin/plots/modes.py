@@ -1,6 +1,5 @@
 """Mode shapes, where each mode's energy is, and the Campbell diagram."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,11 +10,11 @@ from geartwin.plots.style import COLOURS, GREEN, GREY, RED, literal
 from geartwin.plots.train import Wheel, frame
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.units import RPM
 from geartwin.summaries.loaded import NaturalModes
 
 _HARMONICS = 4
 _STRONG = 0.2  # of a mode's strain energy in the teeth
-_RPM = 30 / math.pi
 
 
 def tooth_modes(modes: NaturalModes, count: int) -> list[int]:
@@ -67,7 +66,7 @@ def draw_campbell(axis: Any, gearbox: Gearbox, modes: NaturalModes | None, speed
     stages = kinematics(gearbox).stages
     fastest = max(float(stage.mesh_order) for stage in stages) / 60  # Hz for each rpm
     ringing = modes.frequencies[modes.in_meshes.argmax()] if modes else 3000.0
-    top = 1.6 * max(speeds) * _RPM if speeds else ringing / (3 * fastest)
+    top = 1.6 * max(speeds) / RPM if speeds else ringing / (3 * fastest)
     ceiling = 1.05 * _HARMONICS * fastest * top
     strong = modes.frequencies[modes.in_meshes >= _STRONG] if modes else np.zeros(0)
     strong = strong[strong < ceiling]
@@ -85,7 +84,7 @@ def draw_campbell(axis: Any, gearbox: Gearbox, modes: NaturalModes | None, speed
             axis.plot([0, top], [0, slope * top], color=colour, lw=1.6 / harmonic**0.6, label=label * (harmonic == 1))
             axis.plot(strong / slope, strong, "o", color=RED, markersize=4, markerfacecolor="white")
     if speeds:
-        axis.vlines(np.array(speeds) * _RPM, 0, ceiling, color=GREEN, linewidth=0.8, linestyle="--", label="run at")
+        axis.vlines(np.array(speeds) / RPM, 0, ceiling, color=GREEN, linewidth=0.8, linestyle="--", label="run at")
     axis.set(xlabel="input speed, rpm", ylabel="frequency, Hz", xlim=(0, top), ylim=(0, ceiling))
     axis.grid(False)
     axis.legend(loc="upper left", fontsize=7, framealpha=1, edgecolor="none")

@@ -13,9 +13,10 @@ from geartwin.plots.style import figure, literal
 from geartwin.plots.train import draw_train, place_wheels
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.mesh.stiffness import mesh_stiffness
-from geartwin.simulation.spec.faults import BearingDefect, Health, Imbalance, ToothFault
+from geartwin.simulation.spec.faults import Health, ShaftFault, ToothFault
 from geartwin.simulation.spec.quantities import TORQUE
 from geartwin.simulation.spec.scenario import Scenario
+from geartwin.simulation.spec.units import typeset
 from geartwin.summaries.loaded import LoadedMesh, LoadedTrain
 
 _LIVES_DRAWN = 8
@@ -60,7 +61,7 @@ def plot_gearbox(
     for axis in axes.flat:
         axis.set_title("", loc="center")
         axis.set_title(axis.get_title("left"), loc="left", fontsize=11)
-    load = f" at {TORQUE.show(train.torque).replace('*', '·')}" if chosen and train.torque else ""
+    load = f" at {typeset(TORQUE.show(train.torque))}" if chosen and train.torque else ""
     picture.suptitle(literal(gearbox.name + load), x=0.005, ha="left", weight="bold", fontsize=14)
     return picture
 
@@ -84,7 +85,7 @@ def _choose(train: LoadedTrain, states: list[Health], gear: str | None) -> tuple
         fault
         for state in states
         for fault in state
-        if fault.gear in places and gear in (None, fault.gear) and not isinstance(fault, Imbalance | BearingDefect)
+        if fault.gear in places and gear in (None, fault.gear) and not isinstance(fault, ShaftFault)
     ]
     if not faults:
         gear = gear or next((name for name in train.gearbox.gears if name in places), None)

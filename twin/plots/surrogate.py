@@ -1,13 +1,12 @@
 """A surrogate over its range of speeds."""
 
-import math
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from geartwin.identification.surrogate import Surrogate
 from geartwin.plots.style import GREY, figure, literal
 from geartwin.simulation.kinematics import kinematics
+from geartwin.simulation.spec.units import RPM
 
 _HARMONICS = 5
 
@@ -23,11 +22,11 @@ def plot_surrogate(surrogate: Surrogate) -> Figure:
         for harmonic in range(1, _HARMONICS + 1):
             for line in np.flatnonzero(np.isclose(surrogate.lines.orders, harmonic * mesh)):
                 amplitudes = [abs(model.amplitudes[channel, line]) or np.nan for model in models]
-                lines.semilogy(speeds * 30 / math.pi, amplitudes, label=f"{harmonic} × mesh")
+                lines.semilogy(speeds / RPM, amplitudes, label=f"{harmonic} × mesh")
         lines.set(xlabel="speed, rpm", ylabel=f"{literal(surrogate.channels[channel])}, m/s²")
         for model, style in ((models[0], {"color": GREY}), (models[-1], {})):
             size = 8 * model.ar.shape[1]
-            frequencies, label = np.fft.rfftfreq(size, 1 / model.sample_rate), f"{model.speed * 30 / math.pi:.0f} rpm"
+            frequencies, label = np.fft.rfftfreq(size, 1 / model.sample_rate), f"{model.speed / RPM:.0f} rpm"
             background.semilogy(frequencies, model.background(size)[channel], linewidth=1, label=label, **style)
         background.set(xlabel="frequency, Hz", ylabel="AR background, (m/s²)²/Hz")
     for axis in axes[0]:

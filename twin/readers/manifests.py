@@ -14,6 +14,7 @@ from geartwin.readers.manifest_table import is_table_manifest, read_manifest_tab
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec.manifest import Entry, Manifest, RecordingKeys
 from geartwin.simulation.spec.uncertain import Uncertain
+from geartwin.simulation.spec.units import HOUR
 
 Blame = Callable[[tuple[str | int, ...], str], InputError]
 """Makes the error for a key, with its file and line."""
@@ -62,7 +63,7 @@ class Listing:
                 continue
             age = entry.age if entry.interval is None else (entry.age or 0.0) + index * entry.interval
             if age is not None and entry.life is not None and age > entry.life:
-                raise blame(("age",), f"an age of {age / 3600:.6g} h is past the life of {entry.life / 3600:.6g} h.")
+                raise blame(("age",), f"an age of {age / HOUR:.6g} h is past the life of {entry.life / HOUR:.6g} h.")
             # Work on the machine came before the first file of a pattern, not before each.
             once = {"maintenance": False, "replaced": (), "inspection": ()} if index else {}
             single = entry.model_copy(update={"file": name, "age": age, **once})

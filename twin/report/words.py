@@ -1,11 +1,9 @@
 """Findings and quantities as the report writes them."""
 
-import math
-
 from geartwin.diagnosis.result import HEALTHY, UNKNOWN, Diagnosis
 from geartwin.prognosis.rul import BAND, Damage, Rul
 from geartwin.rul_output import chance_text, time_text
-from geartwin.simulation.spec.units import HOUR
+from geartwin.simulation.spec.units import HOUR, RPM, typeset
 
 
 def named(kind: str, gear: str | None) -> str:
@@ -48,7 +46,7 @@ def followed(rul: Rul) -> str:
 
 
 def size(damage: Damage, value: float) -> str:
-    return damage.text(value).replace("um", "µm")
+    return typeset(damage.text(value))
 
 
 def size_range(damage: Damage) -> str:
@@ -63,4 +61,4 @@ def hours(age: float | None) -> str | None:
 
 
 def rpm(speed: float | None) -> str | None:
-    return None if speed is None else f"{speed * 30 / math.pi:,.0f}"
+    return None if speed is None else f"{speed / RPM:,.0f}"

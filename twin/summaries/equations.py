@@ -8,7 +8,7 @@ import click
 import sympy
 from sympy.printing.str import StrPrinter
 
-from geartwin.simulation.equations_lagrange import Equations, Expression, Linear
+from geartwin.simulation.equations.lagrange import Equations, Expression, Linear
 from geartwin.terminal import print_table
 
 _WIDTH = 116

@@ -7,6 +7,7 @@ from geartwin.simulation.dynamics.motion import profile_mean
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.mesh.checks import check_faults
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.operation import is_load_name
 from geartwin.simulation.spec.quantities import SPEED, TORQUE
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.summaries.gearbox import print_gearbox, summarise_gearbox
@@ -34,7 +35,7 @@ class Showing:
             if subject.kind == "scenario" and subject.scenario and self.train.structure:
                 _check_damage(subject.scenario)
             if equations:
-                from geartwin.simulation.equations import equations_of_motion
+                from geartwin.simulation.equations.train import equations_of_motion
 
                 self.equations = equations_of_motion(gearbox)
 
@@ -78,7 +79,7 @@ class Showing:
 
 
 def _torque(gearbox: Gearbox, text: str) -> float:
-    torque = gearbox.torque_of(text) if text.strip()[:1].isalpha() else TORQUE.parse(text, "--torque")
+    torque = gearbox.torque_of(text) if is_load_name(text) else TORQUE.parse(text, "--torque")
     if not torque:
         raise InputError(f'--torque is {text}, but teeth have a stiffness only under load. Give one such as "40 N*m".')
     return torque

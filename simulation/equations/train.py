@@ -1,8 +1,4 @@
-"""A gearbox's equations of motion in symbols, for people to read and for checking the solver's matrices.
-
-They come from the parts' energies and the flanks' geometry. With the solver they share only the sizes, the places of
-the parts and the model's constants. Nothing that simulates imports this.
-"""
+"""The stages and their meshes, added to the frame to give the equations of the whole train."""
 
 import math
 from typing import Any
@@ -11,9 +7,9 @@ import sympy
 
 from geartwin.simulation.dynamics.planetary import planet_places
 from geartwin.simulation.dynamics.sizes import pitch_radius
-from geartwin.simulation.equations_frame import Frame
-from geartwin.simulation.equations_geometry import Line, closing, displacement
-from geartwin.simulation.equations_lagrange import Contact, Equations, Expression
+from geartwin.simulation.equations.frame import Frame
+from geartwin.simulation.equations.geometry import Line, closing, displacement
+from geartwin.simulation.equations.lagrange import Contact, Equations, Expression
 from geartwin.simulation.mesh.pair import gear_pairs
 from geartwin.simulation.spec.gearbox import Gearbox
 

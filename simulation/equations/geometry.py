@@ -10,9 +10,9 @@ from typing import NamedTuple
 import sympy
 from sympy import Matrix, rot_ccw_axis1, rot_ccw_axis2, rot_ccw_axis3
 
-from geartwin.simulation.equations_lagrange import Expression
+from geartwin.simulation.equations.lagrange import Expression
 
-Motion = Sequence[Expression]
+BodyMotion = Sequence[Expression]
 
 _MOTION, _ARM = sympy.symbols("q:6", real=True), Matrix(sympy.symbols("a:3", real=True))
 _BASE, _RADIUS = sympy.symbols("r_b r", positive=True)
@@ -49,7 +49,7 @@ def _displacement() -> Matrix:
     return _first_order(Matrix(_MOTION[:3]) + _rotation() * _ARM)
 
 
-def displacement(motion: Motion, arm: Sequence[Expression]) -> Matrix:
+def displacement(motion: BodyMotion, arm: Sequence[Expression]) -> Matrix:
     """Of a body's point at `arm` from its centre."""
     return _displacement().xreplace(dict(zip(_ARM, map(sympy.sympify, arm), strict=True))) * Matrix(motion)
 
@@ -83,7 +83,7 @@ def _flank(push: int, side: int) -> Matrix:
     return slopes.applyfunc(lambda slope: sympy.trigsimp(sympy.expand(slope)))
 
 
-def closing(line: Line, gears: Sequence[tuple[Motion, Expression]], internal: bool) -> Matrix:
+def closing(line: Line, gears: Sequence[tuple[BodyMotion, Expression]], internal: bool) -> Matrix:
     """How far two flanks approach each other, and how far they slide. `gears` are each one's motion and base radius."""
     values = dict(zip((_PRESSURE, _HELIX, _TOWARDS, _ACROSS, _ALONG), line, strict=False))
     driver, driven = (

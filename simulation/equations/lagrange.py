@@ -58,7 +58,7 @@ class Equations:
         return f"Equations({self.name}: {len(self.coordinates)} coordinates, {len(self.contacts)} meshes)"
 
 
-class Mechanism:
+class Energies:
     """Collects the terms of kinetic energy T, potential energy V, dissipation D and virtual work W."""
 
     def __init__(self, name: str) -> None:

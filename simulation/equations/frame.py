@@ -8,8 +8,8 @@ from geartwin.simulation.dynamics.housing import MODE_DIRECTION
 from geartwin.simulation.dynamics.layout import lay_out
 from geartwin.simulation.dynamics.sizes import shaft_end, shaft_stiffness, with_defaults
 from geartwin.simulation.dynamics.train import DRIVE_DAMPING, DRIVE_FREQUENCY
-from geartwin.simulation.equations_geometry import Motion, displacement
-from geartwin.simulation.equations_lagrange import Expression, Mechanism
+from geartwin.simulation.equations.geometry import BodyMotion, displacement
+from geartwin.simulation.equations.lagrange import Energies, Expression
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.gearbox import Gearbox
 
@@ -18,7 +18,7 @@ _SHAFT_LENGTH = 1.3  # in bearing spans
 _INERTIA, _TORSION, _DAMPER = "kg·m²", "N·m/rad", "N·m·s/rad"
 
 
-class Frame(Mechanism):
+class Frame(Energies):
     """All of a gearbox but its meshes. Places are measured from the housing's centre."""
 
     def __init__(self, gearbox: Gearbox) -> None:
@@ -28,16 +28,16 @@ class Frame(Mechanism):
         self.origin = (self.layout.low + self.layout.high) / 2
         self.radial = self.parameter("k_r", self.sized.bearings.radial_stiffness, "N/m", "a bearing, radially")
         self.bolt = self.parameter("k_b", self.sized.housing.bolt_stiffness, "N/m", "a bolt, vertically")
-        self.gears: dict[str, Motion] = {}
+        self.gears: dict[str, BodyMotion] = {}
 
-    def body(self, key: str, tag: str, **inertias: Expression) -> Motion:
+    def body(self, key: str, tag: str, **inertias: Expression) -> BodyMotion:
         """Free in the motions that have an inertia."""
         return [
             self.coordinate(f"{key}.{motion}", f"{letter}_{tag}", inertias[motion]) if motion in inertias else 0
             for motion, letter in _LETTERS.items()
         ]
 
-    def disc(self, key: str, mass: float, inertia: float, like: str | None = None) -> Motion:
+    def disc(self, key: str, mass: float, inertia: float, like: str | None = None) -> BodyMotion:
         """A body that moves in its plane."""
         tag = like or key
         m, turn = self.parameter(f"m_{tag}", mass, "kg", "mass"), self.inertia(tag, inertia)
