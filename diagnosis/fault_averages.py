@@ -68,7 +68,14 @@ class Averages:
 
 def torque_of(observation: Observation, gearbox: Gearbox) -> float:
     """In N·m."""
-    return float(gearbox.torque_of(load_of(observation)))
+    try:
+        return float(gearbox.torque_of(load_of(observation)))
+    except InputError as error:
+        stated = observation.load is not None
+        problem = (
+            error if stated else 'it gives no torque, which a fault\'s size depends on. Give one, such as "40 N*m".'
+        )
+        raise InputError(f"{observation.name}: {problem}") from None
 
 
 def _simulated(

@@ -70,6 +70,8 @@ def gear_residuals(
     A tacho need not tell the teeth apart, so each recording is turned to fit the first.
     """
     gearbox.check_gear(gear, ())
+    if not seconds > 0:
+        raise InputError(f"A realisation cannot be {seconds} seconds long. Give a length above 0, such as 8.")
     motion, parts = kinematics(gearbox), []
     for recording in recordings:
         channel = channel or recording.channels[0]
@@ -146,7 +148,7 @@ def filtered_envelopes(residuals: Residuals, harmonics: Array, kurtosis: Array, 
     gains = np.sqrt(np.maximum(kurtosis[rows], 0)) * passed.reshape(keys.size, -1)[first]
     spread = np.maximum(1 - np.abs(np.arange(residuals.harmonics) - harmonics[:, None]) * _LOWEST_BIN / harmonics[0], 0)
     filtered = residuals.spectra[rows] * (gains @ spread.astype(np.float32))
-    parts = fft.ifft(filtered, cells * fft.next_fast_len(-(-residuals.harmonics // cells)), norm="forward")
+    parts = fft.ifft(filtered, cells * fft.next_fast_len(math.ceil(residuals.harmonics / cells)), norm="forward")
     parts = parts.view(parts.real.dtype).reshape(len(rows), cells, -1)
     return np.asarray((np.einsum("rcs,rcs->rc", parts, parts) * (2 / parts.shape[2]))[inverse.reshape(keys.shape)])
 

@@ -26,10 +26,17 @@ _STRANGER = 0.02  # the chance that a unit's drift has nothing to do with its fl
 _UNLIKE = "Its rate is unlike the fleet's, so its own readings set the rate."
 
 
-def law_named(name: str) -> type[Law]:
+def law_named(name: str, shape: float | None = None) -> type[Law]:
+    """Refuses an unknown law, and a `shape` that it cannot have."""
     if name not in LAWS:
         raise InputError(f'"{name}" is not a model for a table. {suggest(name, LAWS)}')
-    return LAWS[name]
+    kind = LAWS[name]
+    if shape is not None and not kind.shapes[0] <= shape <= kind.shapes[-1]:
+        raise InputError(
+            f"The shape is {shape:g}. Give the {name} model's {kind.shape_name}, from {kind.shapes[0]:g} to "
+            f"{kind.shapes[-1]:g}, or leave it to be fitted."
+        )
+    return kind
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class FleetModel:
     @classmethod
     def fit(cls, fleet: Sequence[History], threshold: float, model: str = "wiener", shape: float | None = None) -> Self:
         """From units that failed and units that did not. A `shape` (power or exponent) gives that very law, unbent."""
-        kind = law_named(model)
+        kind = law_named(model, shape)
         units = [unit.until_failure(threshold) for unit in fleet]
         units = [kept for unit in units if len(kept := unit[unit.values > kind.lowest]) > 1]
         if not any(np.ptp(unit.values) for unit in units) or threshold <= kind.lowest:
@@ -98,7 +105,7 @@ class FleetModel:
 
 def rul_without_fleet(history: History, threshold: float, model: str | None = None, shape: float | None = None) -> Rul:
     """Averages over laws, shapes, noise and diffusion, each by how well it explains the one history."""
-    kinds = list(LAWS.values()) if model is None else [law_named(model)]
+    kinds = list(LAWS.values()) if model is None else [law_named(model, shape)]
     answer = _answer(history, threshold, model or "", "no_degradation")
     if answer.remaining:
         return answer

@@ -71,3 +71,8 @@ def test_a_wrong_fault_is_refused(kind, gear, keys, message):
 def test_a_baseline_at_another_load_is_refused():
     with pytest.raises(gt.InputError, match="No baseline"):
         fit_fault_size(GEARBOX, record(), "crack", "wheel", baseline=record(torque=20.0))
+
+
+def test_a_recording_without_a_torque_is_refused_by_name():
+    with pytest.raises(gt.InputError, match="1: it gives no torque"):
+        fit_fault_size(GEARBOX, record().replace(torque=None), "crack", "wheel")

@@ -120,3 +120,8 @@ def test_realisations_line_up_whatever_the_starting_angle():
     assert np.corrcoef(found.signals).min() > 0.95
     with pytest.raises(InputError, match="Record 5 or more"):
         KurtosisDetector.fit(found)
+
+
+def test_a_realisation_of_no_length_is_refused():
+    with pytest.raises(InputError, match="0 seconds long"):
+        gear_residuals([recorded()], PAIR, "pinion", seconds=0)

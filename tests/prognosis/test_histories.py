@@ -120,3 +120,10 @@ def test_a_straight_line_without_a_fleet_is_carried_on(noise):
 def test_an_unknown_model_is_refused():
     with pytest.raises(InputError, match='Did you mean "wiener"'):
         history_rul(FLEET[0], LIMIT, model="weiner")
+
+
+@pytest.mark.parametrize("fleet", [(), FLEET[:3]])
+@pytest.mark.parametrize(("model", "shape"), [("wiener", 0), ("wiener", -1), ("wiener", np.nan), ("paris", 2000)])
+def test_a_shape_that_the_law_cannot_have_is_refused(fleet, model, shape):
+    with pytest.raises(InputError, match=f"The shape is {shape}"):
+        history_rul(FLEET[5].until(50), LIMIT, fleet, model, shape)
