@@ -131,9 +131,8 @@ def _solve(spectrum: Array, places: Array) -> tuple[Array, Array]:
         channel.imag -= np.bincount(flat, (taps * amplitudes.imag[:, None]).ravel(), size)
     end = min(bins[-1, -1] + 4 * _REACH, size)
     taken = uniform_filter1d(np.bincount(flat, (taps**2).ravel(), end)[:end], 4 * _REACH)
-    floor = uniform_filter1d(np.abs(spectrum[:, :end]).astype(float) ** 2, 4 * _REACH) / np.maximum(
-        1 - 1.2 * taken, 0.2
-    )
+    left = uniform_filter1d(np.abs(spectrum[:, :end]).astype(float) ** 2, 4 * _REACH)
+    floor = left / np.maximum(1 - 1.2 * taken, 0.2)  # the lines took some of the noise with them
     overlap = np.pad(gram[1, :-1] ** 2, 1)
     crowding = 1 / np.maximum((1 - overlap[:-1]) * (1 - overlap[1:]), 1e-4)
     return lines, 1.5 * np.maximum(floor[:, bins[:, _REACH]], 0) * crowding

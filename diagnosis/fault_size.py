@@ -29,10 +29,11 @@ _SAME_SPEED, _SAME_TORQUE = 0.02, 0.1
 _LINE_ERROR = 0.03  # of a line's own amplitude, between two recordings
 _INDEPENDENT = 64  # values that a waveform's residual counts as: it is coloured, and the best tooth was picked
 _SAME_TEETH = 0.95  # likeness of the averages, from which the twin's tooth errors are taken to be the machine's
+_Z_90 = 1.645  # standard deviations to either end of a 90 % interval
 _SMALLEST = 1e-9
 _IMBALANCES = 1e-6, 1e-1  # kg·m
 
-Baseline = Recording | Sequence[Recording] | Observations | None
+Healthy = Recording | Sequence[Recording] | Observations | None
 """Healthy recordings, one of which must suit; or what a twin keeps of its own, which need not."""
 KINDS = {
     each.model_fields["kind"].default: each
@@ -86,7 +87,7 @@ def fit_fault_size(
     kind: str,
     gear: str,
     *,
-    baseline: Baseline = None,
+    baseline: Healthy = None,
     workers: Workers = None,
     **keys: Any,
 ) -> FaultSize:
@@ -106,12 +107,14 @@ def fit_fault_size(
     earlier = _suitable(baseline, now, gearbox, workers)
     averages = Averages(gearbox, fault, now, earlier, workers)
     fine = np.geomspace(sizes[0], sizes[-1], _FINE)
-    same_teeth = max(likeness(each, averages.healthy) for each in averages.measured) > _SAME_TEETH
-    costs = (_line_costs if not averages.local else _waveform_costs if same_teeth else _burst_costs)(
-        averages, fault, sizes, fine
-    )
+    if not averages.local:
+        costs = _line_costs(averages, fault, sizes, fine)
+    elif max(likeness(each, averages.healthy) for each in averages.measured) > _SAME_TEETH:
+        costs = _waveform_costs(averages, fault, sizes, fine)
+    else:
+        costs = _burst_costs(averages, fault, sizes, fine)
     likelihoods = np.exp(costs.min() - costs)
-    size, plausible = float(fine[costs.argmin()]), fine[costs <= costs.min() + 1.645**2 / 2].tolist()
+    size, plausible = float(fine[costs.argmin()]), fine[costs <= costs.min() + _Z_90**2 / 2].tolist()
     low, name = plausible[0], earlier.name if earlier else None
     if low == fine[0]:
         return FaultSize(fault, math.nan, 0.0, plausible[-1], name, fine, likelihoods)
@@ -182,7 +185,7 @@ def _fault(kind: str, gear: str, keys: dict[str, Any]) -> Any:
     return fault
 
 
-def _suitable(baseline: Baseline, now: Observation, gearbox: Gearbox, workers: Workers) -> Observation | None:
+def _suitable(baseline: Healthy, now: Observation, gearbox: Gearbox, workers: Workers) -> Observation | None:
     """The nearest in speed, at the same torque."""
     given = [baseline] if isinstance(baseline, Recording) else baseline or []
     torque = torque_of(now, gearbox)

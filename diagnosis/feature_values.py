@@ -1,7 +1,6 @@
 """The phase-free features of a recording. Each is the natural logarithm of an amplitude or of a ratio of two."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -122,10 +121,10 @@ def _envelope(rest: Array, power: Array) -> tuple[Array, Array]:
     return 4 * lines, np.mean(squared**2, axis=1)  # the window makes 3 of a Gaussian's complex kurtosis, 2
 
 
-def _bins_of(spacing: float, bins: int) -> Iterator[Array]:
+def _bins_of(spacing: float, bins: int) -> tuple[Array, Array]:
     """The two bins on either side of each multiple of a spacing."""
     below = np.arange(spacing, bins - 2, spacing).astype(int)
-    return iter((below, below + 1))
+    return below, below + 1
 
 
 def _modulation(envelope: Array, spacing: float) -> tuple[Array, Array]:

@@ -32,22 +32,44 @@ def gear_indicators(averages: Mapping[str, GearAverage], gearbox: Gearbox, gear:
     mate = stage.gears[0] if gear == stage.gears[-1].name else stage.gears[-1]
     near = np.arange(-min(_SIDEBANDS, teeth - 1), _SIDEBANDS + 1) + teeth
     sidebands = amplitudes[:, near[(near != teeth) & (near < amplitudes.shape[1])]].sum(axis=1)
-    first = amplitudes[:, teeth - 1 : teeth + 2 : 2].sum(axis=1) + 0 * mesh
+    first_sidebands = amplitudes[:, teeth - 1 : teeth + 2 : 2].sum(axis=1)
     ci1 = amplitudes[:, 1 : 2 * mate.teeth + 1].sum(axis=1)
+    regular_rms = np.sqrt((amplitudes**2).sum(axis=1, where=~average.in_difference) / 2)
+
+    def if_mesh_in_band(values: Array) -> Array:
+        return np.where(np.isnan(mesh), np.nan, values)
+
+    x = average.average
     with np.errstate(divide="ignore", invalid="ignore"):
-        x = average.average
-        (rms, kurtosis), span = _moments(x, 4), np.ptp(x, axis=1)
-        difference = _moments(average.difference, 8)
-        regular_rms = np.sqrt((amplitudes**2).sum(axis=1, where=~average.in_difference) / 2)
-        values = (
-            *(rms, span, np.abs(x).max(axis=1) / rms, kurtosis),
-            _moments(x * x - np.roll(x, 1, axis=1) * np.roll(x, -1, axis=1), 4)[1],
-            *_moments(average.residual, 4),
-            *(*difference, difference[0] / regular_rms, mesh, span / (meshes.sum(axis=1) + 0 * mesh)),
-            *(moment + 0 * mesh for moment in _moments(_mesh_envelope(average), 4)),
-            *(sidebands / mesh, first / rms, first / 2, ci1, ci1 / mesh),
-        )
-    return dict(zip(GEAR_INDICATORS, values, strict=True))
+        rms, kurtosis = _moments(x, 4)
+        _, energy_operator = _moments(x * x - np.roll(x, 1, axis=1) * np.roll(x, -1, axis=1), 4)
+        residual_rms, na4 = _moments(average.residual, 4)
+        difference_rms, fm4, m6a, m8a = _moments(average.difference, 8)
+        modulation_rms, nb4 = _moments(_mesh_envelope(average), 4)
+        peak_to_peak = np.ptp(x, axis=1)
+        return {
+            "rms": rms,
+            "peak_to_peak": peak_to_peak,
+            "crest_factor": np.abs(x).max(axis=1) / rms,
+            "kurtosis": kurtosis,
+            "energy_operator": energy_operator,
+            "residual_rms": residual_rms,
+            "na4": na4,
+            "difference_rms": difference_rms,
+            "fm4": fm4,
+            "m6a": m6a,
+            "m8a": m8a,
+            "energy_ratio": difference_rms / regular_rms,
+            "mesh_amplitude": mesh,
+            "fm0": if_mesh_in_band(peak_to_peak / meshes.sum(axis=1)),
+            "modulation_rms": if_mesh_in_band(modulation_rms),
+            "nb4": if_mesh_in_band(nb4),
+            "sideband_energy_ratio": sidebands / mesh,
+            "sideband_level_factor": if_mesh_in_band(first_sidebands / rms),
+            "sideband_index": if_mesh_in_band(first_sidebands / 2),
+            "ci1": ci1,
+            "ci2": ci1 / mesh,
+        }
 
 
 def mesh_amplitudes(averages: Mapping[str, GearAverage], gearbox: Gearbox, gear: str) -> Array:

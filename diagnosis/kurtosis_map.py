@@ -100,7 +100,8 @@ class KurtosisDetector:
 
 def majority(anomalies: Array) -> Array:
     """… × realisations × teeth. Recent realisations vote on each cell; then a tooth's cells vote on the tooth."""
-    age = np.subtract.outer(*2 * [np.arange(anomalies.shape[-2])])
+    realisations = np.arange(anomalies.shape[-2])
+    age = realisations[:, None] - realisations
     votes = np.where((age >= 0) & (age < _VOTERS), _VOTERS - age, 0).astype(np.float32)
     detected = votes @ anomalies.astype(np.float32) > votes.sum(axis=1, keepdims=True) / 2
     teeth = detected.reshape(-1, CELLS_PER_TOOTH) @ _CELL_VOTES >= _CELL_VOTES.sum() / 2

@@ -1,7 +1,7 @@
 """The diagnosis methods by name. A method's module is imported only when it is asked for."""
 
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from geartwin.simulation.errors import InputError, suggest
@@ -42,8 +42,7 @@ def model_type(method: str) -> "type[Model]":
     """The class that trains a method, and as which its models are stored."""
     if method not in METHODS:
         raise InputError(f'"{method}" is not a diagnosis method. {suggest(method, METHODS)}')
-    module, _, name = METHODS[method].partition(":")
-    return getattr(import_module(module), name)
+    return resolve_name(METHODS[method])
 
 
 def usable_type(method: str) -> "type[Model]":

@@ -67,7 +67,7 @@ class RunningSpectra:
     cut down, so that impacts show wherever they ring.
     """
 
-    def __init__(self, turns: float = math.inf, band: tuple[float, float] | None = None) -> None:
+    def __init__(self, turns: float, band: tuple[float, float] | None = None) -> None:
         self._turns, self._band = turns, band
         self._sums: list[Array] = []
         self._segments, self._step = 0, 0.0
@@ -84,9 +84,8 @@ class RunningSpectra:
         bins = min(math.floor(tracked.highest_order / self._step), length // 2 - 1) + 1
         window = hann(length)
         for start in np.linspace(0, signals.shape[1] - length, math.ceil(1.5 * signals.shape[1] / length - 0.5)):
-            spectrum = fft.rfft(signals[:, int(start) : int(start) + length] * window)[:, :bins] * np.float32(
-                4 / length
-            )
+            segment = signals[:, int(start) : int(start) + length]
+            spectrum = fft.rfft(segment * window)[:, :bins] * np.float32(4 / length)
             power = spectrum.real**2 + spectrum.imag**2
             powers = [power, _envelope_power(self._passed(spectrum, power))]
             self._sums = [total + part for total, part in zip(self._sums or (0, 0), powers, strict=True)]
@@ -107,13 +106,6 @@ class RunningSpectra:
                 f"between 0 and {power.shape[1] * self._step:.4g}."
             )
         return spectrum[:, math.ceil(low / self._step) : math.floor(min(high / self._step, power.shape[1])) + 1]
-
-
-def spectra(tracked: Tracked, band: tuple[float, float] | None = None) -> tuple[Spectrum, Spectrum]:
-    """The order spectrum and the envelope spectrum of tracked signals, as finely as their length allows."""
-    running = RunningSpectra(band=band)
-    running.add(tracked)
-    return running.result()
 
 
 def cepstrum(spectrum: Spectrum) -> Cepstrum:

@@ -9,10 +9,6 @@ from scipy import fft
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import SignalSource
 
-STATISTICS = (
-    *("rms", "mean", "std", "skewness", "kurtosis", "peak"),
-    *("crest_factor", "shape_factor", "impulse_factor", "clearance_factor", "snr_db", "sinad_db", "thd_db"),
-)
 _BLOCK = 1 << 20
 _SEGMENT = 8192
 _BLACKMAN_HARRIS = (0.35875, -0.48829, 0.14128, -0.01168)
@@ -22,7 +18,7 @@ _HARMONICS = 6
 
 
 def signal_statistics(signals: SignalSource) -> dict[str, Array]:
-    """Each of `STATISTICS`, for each row of channels (or windows) × samples.
+    """Each by its name, for each row of channels (or windows) × samples.
 
     An accelerometer's offset is no vibration: it is given as `mean`, and taken out before all else. With p the peak,
     the crest, impulse and clearance factors are p / rms, p / mean |x| and p / (mean √|x|)²; the shape factor is
@@ -48,12 +44,21 @@ def signal_statistics(signals: SignalSource) -> dict[str, Array]:
     tone, overtones, noise = _tone_powers(power)
     with np.errstate(divide="ignore", invalid="ignore"):
         rms = np.sqrt(m2)
-        values = (
-            *(rms, mean, rms * math.sqrt(samples / (samples - 1)), m3 / rms**3, m4 / m2**2, peak),
-            *(peak / rms, rms / size, peak / size, peak / root**2),
-            *(10 * np.log10(ratio) for ratio in (tone / noise, tone / (noise + overtones), overtones / tone)),
-        )
-    return dict(zip(STATISTICS, values, strict=True))
+        return {
+            "rms": rms,
+            "mean": mean,
+            "std": rms * math.sqrt(samples / (samples - 1)),
+            "skewness": m3 / rms**3,
+            "kurtosis": m4 / m2**2,
+            "peak": peak,
+            "crest_factor": peak / rms,
+            "shape_factor": rms / size,
+            "impulse_factor": peak / size,
+            "clearance_factor": peak / root**2,
+            "snr_db": 10 * np.log10(tone / noise),
+            "sinad_db": 10 * np.log10(tone / (noise + overtones)),
+            "thd_db": 10 * np.log10(overtones / tone),
+        }
 
 
 def _power(signals: Array, length: int) -> Array:

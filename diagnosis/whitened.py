@@ -69,9 +69,9 @@ def harmonic_indicators(recording: Recording, gearbox: Gearbox) -> Array:
 
     These are the lines of a hunting-tooth average, taken gear by gear so that no whole hunting period is needed.
     """
-    tracked, train = track(recording, gearbox), kinematics(gearbox)
+    tracked, motion = track(recording, gearbox), kinematics(gearbox)
     sums: dict[tuple[str, object], Array] = {}
-    for gear in train.gears.values():
+    for gear in motion.gears.values():
         if tracked.angle is not None or can_average(tracked, float(gear.order)):
             amplitudes = np.abs(order_spectrum(tracked, gearbox, gear.name))
             amplitudes = amplitudes[:, 1 : math.floor(tracked.highest_order / gear.order) + 1]

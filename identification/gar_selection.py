@@ -28,9 +28,9 @@ def candidate_structure(
 
     A line that `turns` turns cannot tell from earlier ones is left out.
     """
-    train, top = kinematics(gearbox), PASSBAND * samples_per_rev
+    motion, top = kinematics(gearbox), PASSBAND * samples_per_rev
     ranked = []
-    for gear in train.gears.values():
+    for gear in motion.gears.values():
         for harmonic in range(1, math.ceil(top / gear.order)):
             sideband = min(harmonic % gear.teeth, -harmonic % gear.teeth)
             base = gear.order if sideband else gear.order * gear.teeth

@@ -17,6 +17,7 @@ from geartwin.simulation.spec.gearbox import Gearbox
 HIGHEST_LINE = 0.48  # of the sample rate
 _RESOLUTION = 20.0  # Hz, of the background
 _OVERSAMPLING = 16  # keeps the error of reading a turn's table along straight lines under −45 dB
+_SWEEPS = 2
 _FEWEST_TURNS = 4  # of a gear, for its lines to be told from the background
 
 
@@ -37,9 +38,9 @@ class Lines:
     @classmethod
     def of(cls, gearbox: Gearbox, highest_order: float) -> Self:
         """Every harmonic of every gear, once."""
-        train = kinematics(gearbox)
-        bases = sorted({gear.order for gear in train.gears.values()}, reverse=True)
-        meshes = sorted({stage.mesh_order for stage in train.stages})
+        motion = kinematics(gearbox)
+        bases = sorted({gear.order for gear in motion.gears.values()}, reverse=True)
+        meshes = sorted({stage.mesh_order for stage in motion.stages})
         rows = []
         for family, base in enumerate(bases):
             numbers = np.arange(1, math.floor(highest_order / base) + 1)
@@ -93,7 +94,7 @@ def split(tracked: Tracked, lines: Lines, sample_rate: float) -> Parts:
         np.take(lines.bases, lines.families) * tracked.turns >= _FEWEST_TURNS
     )
     amplitudes = np.zeros((len(rest), len(seen)), complex)
-    for family in 2 * list(np.unique(lines.families[seen])):
+    for family in np.tile(np.unique(lines.families[seen]), _SWEEPS):
         own, step = seen & (lines.families == family), np.zeros_like(amplitudes)
         spectrum = harmonics(replace(tracked, signals=rest), lines.bases[family])
         step[:, own] = spectrum[:, lines.numbers[own]]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import fft
@@ -24,6 +24,16 @@ _LONGEST_PERIOD = 1e4  # turns over which the starting angle is drawn
 _WANDER = Acquisition().wander
 
 
+def autoregression(density: Array, sample_rate: float) -> tuple[Array, Array]:
+    """A `LocalModel`'s `ar` and `variances`, from its background's spectrum: channels × frequencies, in (m/s²)²/Hz.
+
+    The Yule-Walker equations of a positive spectrum have a stable solution, whatever point it was interpolated at.
+    """
+    covariances = fft.irfft(density)[:, : density.shape[1] - 1] * sample_rate / 2
+    ar = np.array([solve_toeplitz(each[:-1], each[1:], check_finite=False) for each in covariances])
+    return ar, covariances[:, 0] - np.sum(ar * covariances[:, 1:], axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class LocalModel:
     """Each channel is Re Σ amplitude · exp(2πi · order · turns) + x, with x[k] = Σ arⱼ x[k − j] + e[k].
@@ -40,18 +50,6 @@ class LocalModel:
     amplitudes: Array = field(repr=False)
     ar: Array = field(repr=False)
     variances: Array = field(repr=False)
-
-    @classmethod
-    def of(cls, gearbox: Gearbox, channels: tuple[str, ...], sample_rate: float, *rest: Any) -> Self:
-        """With the background's spectrum last, in place of `ar` and `variances`.
-
-        The Yule-Walker equations of a positive spectrum have a stable solution, whatever point it was interpolated at.
-        """
-        *given, density = rest
-        covariances = fft.irfft(density)[:, : density.shape[1] - 1] * sample_rate / 2
-        ar = np.array([solve_toeplitz(each[:-1], each[1:], check_finite=False) for each in covariances])
-        variances = covariances[:, 0] - np.sum(ar * covariances[:, 1:], axis=1)
-        return cls(gearbox, channels, sample_rate, *given, ar, variances)  # type: ignore[call-arg]
 
     def background(self, size: int) -> Array:
         """The spectrum of x in (m/s²)²/Hz, at the frequencies of a real FFT of this size."""
@@ -74,8 +72,6 @@ class LocalModel:
         signals = fft.irfft(spectrum, size)[:, :samples]
         for family in range(len(self.lines.bases)):
             signals += self.lines.signal(self.amplitudes, turns, family)
-        speed, tacho = (
-            float(2 * math.pi * (ends[1] - ends[0]) / duration),
-            tacho_pulses(self.gearbox, motion, 0.0, ends),
-        )
+        speed = float(2 * math.pi * (ends[1] - ends[0]) / duration)
+        tacho = tacho_pulses(self.gearbox, motion, 0.0, ends)
         return Recording(signals, rate, channels=self.channels, tacho=tacho, speed=speed, torque=self.torque, **known)

@@ -9,11 +9,8 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 
-_LENGTHS = (
-    (0.1, 0.25, 0.6, 2.0),
-    (0.7, 2.5),
-    (0.3, 0.7, 2.5),
-)  # over which values change, as shares of each axis's range
+# Over which values change with speed, load and severity, as shares of each axis's range.
+_LENGTHS = ((0.1, 0.25, 0.6, 2.0), (0.7, 2.5), (0.3, 0.7, 2.5))
 _STEADY = (0.0, 3.0, 30.0)  # the variance of the part that does not depend on speed, over that of the rest
 _NUGGETS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)  # and of the scatter between recordings
 _SPANNED = 0.05  # of the range; along an axis that the points span less, the values are taken as constant

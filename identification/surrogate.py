@@ -13,7 +13,7 @@ from geartwin.identification.angle import shaft_angle
 from geartwin.identification.lpv_design import simulate_design
 from geartwin.identification.lpv_layer import Layer
 from geartwin.identification.lpv_lines import HIGHEST_LINE, Lines, Parts, split
-from geartwin.identification.lpv_local import LocalModel
+from geartwin.identification.lpv_local import LocalModel, autoregression
 from geartwin.identification.lpv_path import knots
 from geartwin.identification.lpv_range import Point, Range, one_fault
 from geartwin.identification.tracking import track
@@ -111,8 +111,11 @@ class Surrogate(Shown):
         nearest = np.linalg.norm((self.layers[0].background.points - scaled) * _NEARNESS, axis=1).argmin()
         heard = self.known & (self.lines.orders * point.speed < 2 * math.pi * HIGHEST_LINE * self.sample_rate)
         amplitudes = np.where(heard, np.exp(levels + 1j * self.phases[nearest]), 0)
-        common = self.gearbox, self.channels, self.sample_rate, point.speed, point.torque, self.lines, amplitudes
-        return LocalModel.of(*common, np.exp(background))
+        ar, variances = autoregression(np.exp(background), self.sample_rate)
+        speed, torque, _ = point
+        return LocalModel(
+            self.gearbox, self.channels, self.sample_rate, speed, torque, self.lines, amplitudes, ar, variances
+        )
 
     def record(
         self,
@@ -168,9 +171,11 @@ class Surrogate(Shown):
         seen, speeds = np.isfinite(noise), np.array([point.speed for point in points])
         power = np.where(seen, np.maximum(np.abs(amplitudes) ** 2 - noise, _FAINTEST * noise), 1)
         levels, floors = np.log(power) / 2, np.log(backgrounds)
-        for number in range(len(points) if self.layers else 0):
-            level, floor = self._levels(speeds[number], scaled[number])
-            levels[number], floors[number] = levels[number] - level.real, floors[number] - floor
+        if self.layers:
+            for number in range(len(points)):
+                level, floor = self._levels(speeds[number], scaled[number])
+                levels[number] -= level.real
+                floors[number] -= floor
         return Layer.fit(self.lines, knots(self.sample_rate), scaled, speeds, levels, noise / power / 2, floors), parts
 
 

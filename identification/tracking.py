@@ -91,7 +91,8 @@ def track_blocks(
         turns_that_fit = block_samples / max(count, native.mean())
         blocks = min(math.ceil(turns / np.clip(block_turns, turns_that_fit, 8 * turns_that_fit)), turns)
     for block in range(blocks):
-        start, length = turns * block // blocks, turns * (block + 1) // blocks - turns * block // blocks
+        start = turns * block // blocks
+        length = turns * (block + 1) // blocks - start
         positions = cubic(knots, first + start / angle.step, 1 / (count * angle.step), length * count + 1)
         speed = float(2 * math.pi * length * recording.sample_rate / (positions[-1] - positions[0]))
         signals = resample(recording.source, positions[:-1])

@@ -54,7 +54,8 @@ def forecast(beliefs: Sequence[Belief], history: History, threshold: float, outl
     paths = np.concatenate([values(law, state) for _, law, state in beliefs])
     order = np.argsort(paths, axis=0)
     below = np.cumsum(np.repeat(_shares(beliefs) / len(_NODES), len(_NODES))[order], axis=0)
-    band = np.take_along_axis(paths, np.take_along_axis(order, (below < np.reshape(BAND, (3, 1, 1))).sum(1), 0), 0)
+    ranks = np.array([(below < share).sum(axis=0) for share in BAND])
+    band = np.take_along_axis(np.take_along_axis(paths, order, axis=0), ranks, axis=0)
     ceiling = 2 * threshold - history.values.min()
     return Trend("value", history.times, history.values, threshold, now + times, np.minimum(band, ceiling))
 

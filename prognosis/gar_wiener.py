@@ -24,9 +24,8 @@ from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 
 _STRUCTURE_EXAMPLES = 6
-_TOOTH_ERRORS = (
-    3.0  # standard deviations of a new unit's level that its own teeth may explain; the rest is the sensor's
-)
+# Standard deviations of a new unit's level that its own teeth may explain; the rest is the sensor's.
+_TOOTH_ERRORS = 3.0
 _CLEAR_LINE = 25.0  # power over noise, beyond which a line counts no more in finding the start angle
 
 
@@ -62,10 +61,8 @@ class FleetMetric:
         match = (now * new.conj()).sum(axis=0)
         now *= best_turn(match / (1 + np.abs(match) / _CLEAR_LINE), first.models[0].structure)
         own, allowed = math.log(np.linalg.norm(new)), _TOOTH_ERRORS * self.levels.scatter
-        return float(
-            np.linalg.norm(now - new)
-            / np.exp(np.clip(self.levels.at(first.condition)[0], own - allowed, own + allowed))
-        )
+        level = np.exp(np.clip(self.levels.at(first.condition)[0], own - allowed, own + allowed))
+        return float(np.linalg.norm(now - new) / level)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,13 @@ _SURVEYED = 40  # recordings from which the channels, the range of conditions an
 _FEWEST_READINGS = 4
 
 
+class _Row(NamedTuple):
+    unit_id: str | None
+    age: float
+    condition: Condition
+    features: Any
+
+
 class Unit(NamedTuple):
     """One life's recordings at the condition of its first: their numbers, ages and features. `life` is None if it
     did not fail.
@@ -54,24 +61,26 @@ def scope_of(lives: Lives) -> Scope:
 def read_units(lives: Lives, features: Callable[[Recording], Any]) -> list[Unit]:
     """Goes once through the recordings, and keeps only their features."""
     numbers = life_numbers(lives)
-    rows: dict[str | None, list[Any]] = defaultdict(list)
     task = partial(_read, lives.gearbox, features)
     parts = (lives.recordings[number : number + 1] for number in numbers)  # a lazy slice is simulated by its worker
-    for done, (number, (unit_id, *row)) in enumerate(
-        zip(numbers, parallel_map(task, parts, lives.workers), strict=True)
-    ):
-        rows[unit_id].append((number, *row))
-        lives.progress("Reading lives", done + 1, len(numbers))
+    rows: dict[int, _Row] = {}
+    for number, row in zip(numbers, parallel_map(task, parts, lives.workers), strict=True):
+        rows[number] = row
+        lives.progress("Reading lives", len(rows), len(numbers))
+    by_unit: dict[str | None, list[int]] = defaultdict(list)
+    for number, row in rows.items():
+        by_unit[row.unit_id].append(number)
     units = []
-    for unit_id, found in rows.items():
-        found.sort(key=lambda row: row[1])
-        own, ages, conditions, kept = zip(*(row for row in found if row[2].matches(found[0][2])), strict=True)
-        if len({lives.truths[row[0]].life for row in found}) > 1:
+    for unit_id, every in by_unit.items():
+        if len({lives.truths[number].life for number in every}) > 1:
             raise InputError(f"Several lives share the unit_id {unit_id}. Give each its own.")
-        truth = lives.truths[own[0]]
-        ends_early = truth.censored or ages[-1] < 0.9 * found[-1][1]  # its last index says nothing of the limit
+        every.sort(key=lambda number: rows[number].age)
+        condition, truth = rows[every[0]].condition, lives.truths[every[0]]
+        own = [number for number in every if rows[number].condition.matches(condition)]
+        ages, kept = [rows[number].age for number in own], [rows[number].features for number in own]
+        ends_early = truth.censored or ages[-1] < 0.9 * rows[every[-1]].age  # its last index says nothing of the limit
         if len(set(ages)) >= _FEWEST_READINGS:
-            units.append(Unit(own, ages, kept, conditions[0], None if ends_early else truth.life))
+            units.append(Unit(own, ages, kept, condition, None if ends_early else truth.life))
     if all(unit.life is None for unit in units):
         raise InputError(
             f"No life has {_FEWEST_READINGS} recordings or more at one speed and load, from new until it failed. "
@@ -96,11 +105,9 @@ def fit_fleet(
     return limits, FleetModel.fit(shares, 1.0, model, shape)
 
 
-def _read(
-    gearbox: Gearbox, features: Callable[[Recording], Any], part: Sequence[Recording]
-) -> tuple[str | None, float, Condition, Any]:
+def _read(gearbox: Gearbox, features: Callable[[Recording], Any], part: Sequence[Recording]) -> _Row:
     recording = part[0]
-    return recording.unit_id, age_of(recording), Condition.of(recording, gearbox), features(recording)
+    return _Row(recording.unit_id, age_of(recording), Condition.of(recording, gearbox), features(recording))
 
 
 def _final(history: History, life: float) -> float:

@@ -56,7 +56,8 @@ class IndexPrognoser(Prognoser):
         for number, recording in enumerate(ordered):
             condition = Condition.of(recording, self.scope.gearbox)
             if not number or recording.replaced:
-                first, usual, origin = self.features(recording), condition, age_of(recording) * bool(recording.replaced)
+                first, usual = self.features(recording), condition
+                origin = age_of(recording) if recording.replaced else 0.0
                 start, readings, skipped = age_of(recording) - origin, [], 0
             elif condition.matches(usual):
                 readings.append((age_of(recording) - origin, self.index(first, self.features(recording))))

@@ -1,5 +1,6 @@
 """The HUMS 2023 paper's twin: Paris's law on the whitened health index, which stands for the crack's size."""
 
+import math
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
@@ -36,7 +37,7 @@ class ParisTwin(IndexPrognoser):
         used = np.all([np.all(unit.features, axis=0) for unit in units], axis=0)
         features = [np.array(unit.features)[:, used] for unit in units]
         # Damage may grow from the first hour, so healthy scatter is read off the steps between early recordings.
-        needed = -(-2 * (features[0].shape[1] + 2) // len(units))
+        needed = math.ceil(2 * (features[0].shape[1] + 2) / len(units))
         steps = np.concatenate([(each[1:] / each[:-1])[: max(round(_YOUNG * len(each)), needed)] for each in features])
         whitened = WhitenedIndex.fit(1 + steps - steps.mean(axis=0))
         indices = [whitened(each[1:] / each[0]).tolist() for each in features]

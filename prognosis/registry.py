@@ -1,6 +1,6 @@
 """The prognosers by name. A prognoser's module is imported only when it is asked for."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from geartwin.simulation.errors import InputError, suggest
@@ -20,5 +20,4 @@ def prognoser_type(name: str) -> "type[Prognoser]":
     """The class that trains a prognoser, and as which it is stored."""
     if name not in PROGNOSERS:
         raise InputError(f'"{name}" is not an RUL model. {suggest(name, PROGNOSERS)}')
-    module, _, kind = PROGNOSERS[name].partition(":")
-    return getattr(import_module(module), kind)
+    return resolve_name(PROGNOSERS[name])

@@ -164,11 +164,15 @@ def _places(conditions: Sequence[Measured], gearbox: Gearbox) -> Array:
     return np.log2([[each.speed for each in conditions], np.sqrt(torques + torques.max() / 5 + 1e-9)]).T
 
 
+def _from_the_middle(places: Array) -> Array:
+    return np.square(places - places.mean(axis=0)).sum(axis=1)
+
+
 def spread_out(conditions: Sequence[Measured], gearbox: Gearbox, count: int = MOST_CONDITIONS) -> list[Measured]:
     """At most `count`, as far from each other as can be, and one for each named load whatever the count."""
     places = _places(conditions, gearbox)
     named = {each.load: index for index, each in enumerate(conditions) if isinstance(each.load, str)}
-    chosen = [*named.values()] or [int(np.square(places - places.mean(axis=0)).sum(axis=1).argmax())]
+    chosen = [*named.values()] or [int(_from_the_middle(places).argmax())]
     while len(chosen) < min(count, len(conditions)):
         gaps = np.square(places[:, None] - places[chosen]).sum(axis=2).min(axis=1)
         gaps[chosen] = -1
@@ -178,8 +182,10 @@ def spread_out(conditions: Sequence[Measured], gearbox: Gearbox, count: int = MO
 
 def one_to_keep_out(conditions: Sequence[Measured], gearbox: Gearbox, unknown: Sequence[str]) -> Measured | None:
     """Of three or more, the one nearest the middle whose torque the others leave known."""
+    if len(conditions) < 3:
+        return None
     loads, places = [each.load for each in conditions], _places(conditions, gearbox)
-    for index in np.square(places - places.mean(axis=0)).sum(axis=1).argsort() if len(conditions) >= 3 else ():
+    for index in _from_the_middle(places).argsort():
         if loads[index] not in unknown or loads.count(loads[index]) > 1:
             return conditions[int(index)]
     return None

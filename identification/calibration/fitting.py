@@ -92,8 +92,10 @@ def calibrate(
     ensemble = completed(search.objective, members, seed, workers)
     progress("Completing", 2, 3)
     if others := scored or spare:
-        others, source = conditions.spread_out(others, gearbox), validate if validate and scored else recordings
-        validation = score(model, gearbox, ensemble[0], others, source, seed + 1, workers)
+        source = validate if validate and scored else recordings
+        validation = score(
+            model, gearbox, ensemble[0], conditions.spread_out(others, gearbox), source, seed + 1, workers
+        )
     fitted = score(model, gearbox, ensemble[0], chosen, recordings, seed + 1, workers)
     progress("Completing", 3, 3)
     parameters, misfit = posterior.estimates(freedom), search.objective.misfit

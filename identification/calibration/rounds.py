@@ -60,7 +60,7 @@ class Fit:
                     self._restart(plain, _PLAIN_EVALUATIONS * len(freedom.ranges), rng)
                 else:
                     self._restart(search.objective, int(_EXPLORING * evaluations), rng)
-                if search.best()[0] is not (self.anchored or (None,))[0]:
+                if self.anchored is None or search.best()[0] is not self.anchored[0]:
                     search.polish(*self.anchor(), _STEPS)
                     self.anchor()
                 if search.objective.exact:

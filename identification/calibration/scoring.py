@@ -9,6 +9,7 @@ from geartwin.identification.calibration.conditions import Measured, tracked_cha
 from geartwin.identification.calibration.levels import decibels, drawn_spectrum
 from geartwin.identification.calibration.model import Model
 from geartwin.identification.calibration.result import Condition, Score, Spectra
+from geartwin.simulation.aliases import Array
 from geartwin.simulation.parallel import Workers
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
@@ -34,7 +35,7 @@ def score(
     """A gearbox with no floor of its own is simulated with the default noise."""
     noises = [None if any(each.floor for each in gearbox.sensors) else Acquisition().snr for gearbox in (before, after)]
     twins, lines = list(zip((before, after), noises, strict=True)), np.flatnonzero(model.grid.scored)
-    errors: dict[str, list[np.ndarray]] = {"mesh_harmonics": [], "third_octaves": []}
+    errors: dict[str, list[Array]] = {"mesh_harmonics": [], "third_octaves": []}
     for gearbox, snr in twins:
         pairs = list(zip(measured, model.full_levels(gearbox, measured, seed, workers, snr), strict=True))
         for name, key, part in (("mesh_harmonics", "features", lines), ("third_octaves", "thirds", slice(None))):
@@ -44,10 +45,8 @@ def score(
     shown = measured[-1]
     tracked = tracked_channels(recordings[shown.first], after, model.channels)
     turning = shown.speed / (2 * math.pi)
-    edges = (
-        np.geomspace(min(model.grid.edges[0], tracked.highest_order / 4), tracked.highest_order, _DRAWN_POINTS)
-        * turning
-    )
+    lowest = min(model.grid.edges[0], tracked.highest_order / 4)
+    edges = np.geomspace(lowest, tracked.highest_order, _DRAWN_POINTS) * turning
     drawn = [tracked, *(model.record(gearbox, seed, snr, shown) for gearbox, snr in twins)]
     spectra = (drawn_spectrum(each, edges).astype(np.float32) for each in drawn)
     first, last = (_rms(np.concatenate(both)) for both in zip(*errors.values(), strict=True))
@@ -60,5 +59,5 @@ def score(
     )
 
 
-def _rms(values: np.ndarray) -> float:
+def _rms(values: Array) -> float:
     return math.sqrt(np.square(values).mean()) if len(values) else math.nan
