@@ -18,7 +18,7 @@ import click
 import numpy as np
 
 from geartwin import InputError
-from geartwin.documents import Document
+from geartwin.readers.documents import Document
 from geartwin.simulation.campaign import scenario_recordings
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.simulator import simulator_of

@@ -18,7 +18,7 @@ import numpy as np
 
 import geartwin as gt
 from geartwin import scenarios
-from geartwin.documents import read_document
+from geartwin.readers.documents import read_document
 from geartwin.simulation.campaign import scenario_recordings
 from geartwin.terminal import print_table
 

@@ -18,11 +18,11 @@ from checks_dynamics import SPEED, TORQUE, planetary, rig
 from timing import best_seconds, print_ratios
 
 import geartwin as gt
+from geartwin.readers.yaml_text import dump_yaml
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.mesh.pair import gear_pairs, pair_force
 from geartwin.simulation.mesh.stiffness import mesh_stiffness
 from geartwin.terminal import print_table
-from geartwin.yaml_text import dump_yaml
 
 GRID = {
     "operation": {"speed": ["400 rpm", "600 rpm", "800 rpm"], "torque": ["20 N*m", "40 N*m"]},

@@ -12,7 +12,7 @@ from jsonschema import Draft7Validator
 
 from geartwin import scenarios
 from geartwin.descriptions import is_scenario
-from geartwin.documents import read_document
+from geartwin.readers.documents import read_document
 
 
 def complaints(kind, content):

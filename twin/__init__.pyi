@@ -2,8 +2,6 @@ from .campaigns import simulate as simulate
 from .descriptions import read_gearbox as read_gearbox
 from .descriptions import read_scenario as read_scenario
 from .evaluation import evaluate as evaluate
-from .export import export_recording as export_recording
-from .export_folder import export_recordings as export_recordings
 from .histories import read_histories as read_histories
 from .histories import table_rul as table_rul
 from .identification.surrogate import Surrogate as Surrogate
@@ -19,3 +17,5 @@ from .simulation.spec.gearbox import Gearbox as Gearbox
 from .simulation.spec.scenario import Scenario as Scenario
 from .store.dataset import DataSet as DataSet
 from .twin import Twin as Twin
+from .writers.folder import export_recordings as export_recordings
+from .writers.formats import export_recording as export_recording

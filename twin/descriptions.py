@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from geartwin.documents import read_document
+from geartwin.file_checks import is_yaml
+from geartwin.readers.documents import read_document
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.scenario import Scenario
-
-YAML_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def read_gearbox(path: str | Path) -> Gearbox:
     """The gearbox of a gearbox file, a scenario, a twin or a data set."""
-    if Path(path).suffix.lower() not in YAML_SUFFIXES:
+    if not is_yaml(path):
         from geartwin.store.container import read_stored_gearbox
 
         return read_stored_gearbox(Path(path))
@@ -31,6 +30,5 @@ def read_scenario(path: str | Path, gearbox: Gearbox | None = None) -> Scenario:
         file = document.path.parent / named
         if not file.is_file():
             raise document.error(("gearbox",), f"{file} is not a file. Paths are relative to the scenario.")
-        is_yaml = file.suffix.lower() in YAML_SUFFIXES
-        gearbox = read_document(file).validate(Gearbox) if is_yaml else read_gearbox(file)
+        gearbox = read_document(file).validate(Gearbox) if is_yaml(file) else read_gearbox(file)
     return document.validate(Scenario, **({"gearbox": gearbox} if gearbox else {}))

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from geartwin.descriptions import YAML_SUFFIXES
-from geartwin.documents import Arguments, read_document
+from geartwin.file_checks import is_yaml
 from geartwin.prognosis.particles.loads import LoadLog
 from geartwin.readers.channel import name_and_unit
+from geartwin.readers.documents import Arguments, read_document
 from geartwin.readers.failures import explained
 from geartwin.readers.table import read_rows, to_number
 from geartwin.simulation.errors import InputError, suggest
@@ -48,10 +48,9 @@ def read_load_logs(source: Any, gearbox: Gearbox) -> dict[str | None, LoadLog]:
     A table has the columns age, speed and torque, and perhaps unit; a row holds until the next. Anything else is read
     as a plan is, and its blocks follow each other from age 0.
     """
-    if not isinstance(source, str | PathLike) or Path(source).suffix.lower() in YAML_SUFFIXES:
+    if not isinstance(source, str | PathLike) or is_yaml(source):
         return {None: read_plan(source, gearbox)}
-    if not (path := Path(source)).is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
+    path = Path(source)
     with explained(path):
         layout, rows = read_rows(path)
         if not rows:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from geartwin.file_checks import is_yaml
 from geartwin.simulation.errors import InputError
 
 _OPTIONS = {
@@ -60,10 +61,9 @@ optional_recordings_argument = partial(recordings_argument, required=False)
 
 def further_recordings(*paths: Path) -> Any:
     """Those that an option names. The reading options hold for them too, but YAML and data sets describe themselves."""
-    from geartwin.descriptions import YAML_SUFFIXES
     from geartwin.store.container import stored_kind
 
-    described = all(path.suffix.lower() in YAML_SUFFIXES or stored_kind(path) for path in paths)
+    described = all(is_yaml(path) or stored_kind(path) for path in paths)
     return _read(paths, {} if described else _reading_keys())
 
 

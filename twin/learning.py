@@ -11,7 +11,7 @@ from geartwin.diagnosis.features import Observations, observe
 from geartwin.diagnosis.model import Model
 from geartwin.prognosis.prognoser import Lives, Prognoser
 from geartwin.prognosis.registry import prognoser_type
-from geartwin.recordings import check_gears
+from geartwin.recordings import check_gears, truths_of
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.campaign import scenario_recordings
 from geartwin.simulation.errors import InputError
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def _examples(recordings: Sequence[Recording], gearbox: Gearbox) -> Examples:
     """Recordings that were given as healthy need no label. Once they differ in health, each needs one."""
     check_gears(recordings, gearbox)
-    truths: list[Any] = recordings.truths() if hasattr(recordings, "truths") else []
+    truths: list[Any] = truths_of(recordings)
     differ = any(truth.all_faults for truth in truths if truth) or len({truth.name for truth in truths if truth}) > 1
     return Examples(recordings, truths if differ else [Truth()] * len(recordings))
 

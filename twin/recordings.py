@@ -6,10 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from geartwin.descriptions import YAML_SUFFIXES
-from geartwin.documents import Arguments
 from geartwin.readers.assemble import RecordingFile
-from geartwin.readers.formats import format_of
+from geartwin.readers.documents import Arguments
+from geartwin.readers.formats import may_be_stored
 from geartwin.readers.manifests import Listing
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.recording import Recording
@@ -97,6 +96,11 @@ def known_of(recordings: Sequence[Recording]) -> list[dict[str, Any]]:
     return [{key: getattr(each, key) for key in each.__dataclass_fields__ if key != "source"} for each in recordings]
 
 
+def truths_of(recordings: Sequence[Recording]) -> list[Truth | None]:
+    """Each recording's truth; None where nothing is said of it, as in a plain list."""
+    return list(recordings.truths()) if hasattr(recordings, "truths") else [None] * len(recordings)
+
+
 def check_gears(recordings: Sequence[Recording], gearbox: Gearbox) -> None:
     """Refuse, with its line, a gear that a manifest mentions and the gearbox lacks."""
     names = list(gearbox.gears)
@@ -117,11 +121,7 @@ def check_not_input(output: str | Path, recordings: Sequence[Recording], *others
 
 
 def _is_data_set(path: Path) -> bool:
-    if (
-        not path.is_file()
-        or (format_of(path) not in ("hdf5", "delimited"))
-        or path.suffix in (".csv", ".txt", ".zip", *YAML_SUFFIXES)
-    ):
+    if not (path.is_file() and may_be_stored(path)):
         return False
     from geartwin.store.container import stored_kind
 

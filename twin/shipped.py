@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from geartwin import scenarios
-from geartwin.documents import read_document
+from geartwin.readers.documents import read_document
 from geartwin.simulation.errors import InputError
 from geartwin.store.atomic import whole_file
 

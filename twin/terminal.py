@@ -15,6 +15,8 @@ from geartwin.simulation.errors import InputError
 if TYPE_CHECKING:
     from geartwin.simulation.aliases import Progress
 
+_ROWS_SHOWN = 20
+
 FILE = click.Path(path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 seed_option = click.option("--seed", type=click.IntRange(min=0), help="Repeats a run, whatever the number of workers.")
@@ -110,6 +112,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], title: st
     if title:
         console.print(title, style="bold")
     console.print(table)
+
+
+def shortened(rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """The first rows of a long table, and a count of the rest."""
+    more = len(rows) - _ROWS_SHOWN
+    return rows if more < 2 else [*rows[:_ROWS_SHOWN], (f"and {more:,} more", *[""] * (len(rows[0]) - 1))]
 
 
 @contextmanager

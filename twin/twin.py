@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from geartwin.descriptions import YAML_SUFFIXES, read_gearbox, read_scenario
+from geartwin.descriptions import read_gearbox, read_scenario
+from geartwin.file_checks import is_yaml
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.scenario import Scenario
@@ -51,7 +52,7 @@ class Twin:
     @classmethod
     def open(cls, path: str | Path) -> Self:
         """Either of those, by the file's name."""
-        return cls.from_yaml(path) if Path(path).suffix.lower() in YAML_SUFFIXES else cls.load(path)
+        return cls.from_yaml(path) if is_yaml(path) else cls.load(path)
 
     def save(self, path: str | Path) -> None:
         """As one HDF5 file, which appears whole or not at all."""

@@ -181,6 +181,7 @@ def test_an_input_or_a_twin_is_never_replaced(write, run):
     gt.Twin.from_yaml("helical-rig.yaml").save("rig.twin")
     assert "no name for a data set" in run("simulate", write(GRID), "-o", "scenario.yaml", code=2).stderr
     assert "is a twin" in run("simulate", "scenario.yaml", "-o", "rig.twin", code=2).stderr
+    assert "some other file" in run("simulate", "scenario.yaml", "-o", write("1\n2\n", "run.dat"), code=2).stderr
 
 
 def test_resuming_redoes_only_what_is_missing_or_spoilt(write, tmp_path):

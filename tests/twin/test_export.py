@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geartwin import InputError, Recording, Tacho, export_recording, export_recordings, read_recordings
-from geartwin.export import write_table
 from geartwin.inputs import recordings_argument
+from geartwin.writers.table import write_table
 
 FORMATS = ["csv", "wav", "mat", "uff"]
 VALUES = np.random.default_rng(0).normal(size=(3, 500))

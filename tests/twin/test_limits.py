@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import geartwin as gt
+from geartwin.readers.yaml_text import dump_yaml
 from geartwin.simulation.spec import limits
 from geartwin.simulation.spec.sensors import Acquisition
-from geartwin.yaml_text import dump_yaml
 
 
 def pair(number=0, teeth=29, **more):

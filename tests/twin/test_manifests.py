@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from geartwin import InputError, read_gearbox, read_recordings, read_truth, scenarios
-from geartwin.readers.overview import describe_manifest
 from geartwin.recordings import check_gears
+from geartwin.summaries.overview import describe_manifest
 
 TOP = "sample_rate: 1 kHz\nunit: g\n"
 

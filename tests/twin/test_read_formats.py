@@ -16,7 +16,7 @@ from scipy.io import savemat
 
 from geartwin import InputError, read_gearbox, read_recordings, scenarios
 from geartwin.identification.angle import shaft_angle
-from geartwin.readers.overview import describe_file
+from geartwin.summaries.overview import describe_file
 
 G = 9.80665
 RATE = 5120

@@ -7,8 +7,8 @@ from scipy.io import wavfile
 
 from geartwin import InputError, read_recordings
 from geartwin.readers.formats import read_channels
-from geartwin.readers.overview import describe_file
-from geartwin.yaml_text import dump_yaml
+from geartwin.readers.yaml_text import dump_yaml
+from geartwin.summaries.overview import describe_file
 
 G = 9.80665
 SHAPES = {  # signals, samples, Hz, the first one's unit

@@ -181,6 +181,7 @@ def test_equations_are_printed_for_every_coordinate(run, folder):
         (["rig.yaml", "--gear", "weel"], 'Did you mean "wheel"'),
         (["rig.yaml", "--plot", "rig.yaml"], "rig.yaml"),
         (["rig.yaml", "--plot", "rig.doc"], "End it in .png"),
+        (["rig.yaml", "--plot", "rig.pgf"], "End it in .png"),
         (["counts.yaml", "--equations"], "counts.yaml: .*needs a module"),
         (["tone.csv", "--equations"], "need a gearbox"),
     ],

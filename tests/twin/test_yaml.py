@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geartwin import InputError, read_gearbox, read_scenario
-from geartwin.documents import read_document
+from geartwin.readers.documents import read_document
+from geartwin.readers.yaml_text import dump_yaml, load_yaml
 from geartwin.simulation.spec import limits
 from geartwin.simulation.spec.units import to_si
-from geartwin.yaml_text import dump_yaml, load_yaml
 
 G = 9.80665
 RIG = """\
@@ -139,3 +139,9 @@ print(*sorted({"numba", "torch", "sympy", "matplotlib", "pandas"} & sys.modules.
 """
     paths = save(RIG.replace("20 mm", "20")), save(SCENARIO, "s.yaml"), save("unit: g\nspeed: 2 mm", "m.yaml")
     assert subprocess.check_output([sys.executable, "-c", script, *paths], text=True).split() == ["refused"] * 3
+
+
+@pytest.mark.parametrize("value", ["!!int many", "!!bool maybe", "!!timestamp soon"])
+def test_a_tag_is_refused_with_its_line(save, value):
+    with pytest.raises(InputError, match=f":2: the tag {value.split()[0]} "):
+        read_document(save(f"name: !!str 7\nserial: {value}"))

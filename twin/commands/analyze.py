@@ -1,15 +1,17 @@
 """`geartwin analyze`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from geartwin.file_checks import check_output, check_picture
 from geartwin.inputs import further_recordings, recordings_argument
 from geartwin.simulation.errors import InputError
 from geartwin.terminal import FILE, json_option, print_json, progress_bars, workers_option
 
-_PICTURES = (".png", ".pdf", ".svg")
+if TYPE_CHECKING:
+    from geartwin.diagnosis.analysis import Analysis
 
 
 @click.command("analyze")
@@ -40,19 +42,19 @@ def command(
     unless it is YAML.
     """
     from geartwin.descriptions import read_gearbox
-    from geartwin.store.atomic import check_output
 
     gearbox = read_gearbox(gearbox_file)
     known = further_recordings(*baseline) if baseline else None
-    for output, suffixes in ((plot, _PICTURES), (table, (".csv",))):
-        if output:
-            check_output(output)
-            if output.suffix.lower() not in suffixes:
-                raise InputError(f"{output} cannot be written. End its name in {' or '.join(suffixes)}.")
+    if plot:
+        check_picture(plot)
+    if table:
+        check_output(table)
+        if table.suffix.lower() != ".csv":
+            raise InputError(f"{table} is not the name of a table. End it in .csv.")
 
-    from geartwin.analysis_output import print_summaries, summary
-    from geartwin.analysis_runs import analyze_each, healthy_baseline, save_plot
+    from geartwin.analyses import analyze_each, healthy_baseline
     from geartwin.diagnosis.baseline import compare
+    from geartwin.summaries.analysis import print_analyses, summarise_analysis
 
     summaries, indicators, failures = [], [], []
     with progress_bars() as progress:
@@ -62,18 +64,25 @@ def command(
                 failures.append(str(result))
                 summaries.append({"file": name, "speed_rpm": None, "rms": None, "error": str(result)})
                 continue
-            summaries.append(summary(result, compare(result, healthy) if healthy else None))
+            summaries.append(summarise_analysis(result, compare(result, healthy) if healthy else None))
             indicators.append(result.indicators)
             if plot:
-                save_plot(result, plot, number, len(recordings))
+                _draw(result, plot, number, len(recordings))
     if indicators and table:
         from geartwin.diagnosis.indicators import tabulate
-        from geartwin.export import write_table
+        from geartwin.writers.table import write_table
 
         write_table(tabulate(indicators, [each.indicators for each in healthy]), table)
     if indicators and as_json:
         print_json({"recordings": summaries})
     elif indicators:
-        print_summaries([each for each in summaries if "error" not in each], details)
+        print_analyses([each for each in summaries if "error" not in each], details)
     if failures:
         raise InputError("\n".join(dict.fromkeys(failures)))
+
+
+def _draw(analysis: "Analysis", path: Path, number: int, count: int) -> None:
+    """To `path`, or beside it with the recording's number if there are several."""
+    from geartwin.plots.style import save
+
+    save(analysis.plot(), path.with_stem(f"{path.stem}-{number:0{len(str(count))}}") if count > 1 else path)

@@ -1,16 +1,15 @@
 """geartwin calibrate"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from geartwin import terminal
+from geartwin.file_checks import check_picture
 from geartwin.inputs import further_recordings, recordings_argument
 from geartwin.simulation.errors import InputError
-
-if TYPE_CHECKING:
-    from geartwin.identification.calibration import Calibration
+from geartwin.summaries.calibration import print_calibration
 
 
 @click.command()
@@ -50,8 +49,6 @@ def command(
         raise InputError(f"Say where to write the twin, such as: -o {gearbox_file.stem}.twin")
     check_replaceable(output, "twin")
     if plot:
-        from geartwin.plots.style import check_picture
-
         check_picture(plot)
     with terminal.workers_from(workers, scheduler) as pool, terminal.progress_bars() as progress:
         budget = {"evaluations": evaluations, "seconds": seconds}
@@ -66,28 +63,3 @@ def command(
     else:
         print_calibration(found)
         click.echo(f"Wrote {output}.")
-
-
-def print_calibration(found: "Calibration") -> None:
-    """The parameters, the errors and the notes."""
-    terminal.print_table(
-        ["parameter", "value", "90 % interval", ""],
-        [
-            (name, each.show(each.value), f"{each.show(each.low)} to {each.show(each.high)}", each.status)
-            for name, each in found.parameters.items()
-        ],
-    )
-    terminal.print_table(
-        ["RMS error, dB", "recordings", "all", "mesh harmonics", "third octaves"],
-        [
-            (
-                name,
-                len(score.recordings),
-                *(f"{a:.1f} → {b:.1f}" for a, b in ((score.before_db, score.after_db), *score.parts.values())),
-            )
-            for name, score in (("fitted", found.fit), ("kept out", found.validation))
-            if score
-        ],
-    )
-    for note in found.notes:
-        click.echo(note)

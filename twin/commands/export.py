@@ -19,7 +19,7 @@ def command(recordings: Any, output: Path, format_: str, as_json: bool) -> None:
 
     MANIFEST may also be a simulated data set or recording files.
     """
-    from geartwin.export_folder import export_recordings
+    from geartwin.writers.folder import export_recordings
 
     with progress_bars() as progress:
         manifest = export_recordings(recordings, output, format_, progress)

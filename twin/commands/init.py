@@ -17,7 +17,13 @@ def command(name: str | None, folder: Path, as_json: bool) -> None:
 
     if name is None:
         summaries = {name: shipped.summary(name) for name in scenarios.names()}
-        terminal.print_json(summaries) if as_json else terminal.print_table(["name", "what it is"], summaries.items())
+        if as_json:
+            terminal.print_json(summaries)
+        else:
+            terminal.print_table(["name", "what it is"], summaries.items())
         return
     files = shipped.copy(name, folder)
-    terminal.print_json({"files": files}) if as_json else click.echo("\n".join(f"Wrote {file}" for file in files))
+    if as_json:
+        terminal.print_json({"files": files})
+    else:
+        click.echo("\n".join(f"Wrote {file}" for file in files))

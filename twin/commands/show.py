@@ -1,12 +1,13 @@
 """geartwin show"""
 
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from geartwin import terminal
+from geartwin.file_checks import check_picture
 from geartwin.simulation.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,11 +68,10 @@ def command(
 def _picture_path(name: str, file: Path, subject: "Subject") -> Path:
     """The name given, or else the first that is free of rig.png, rig-2.png, …, in the present folder."""
     from geartwin.recordings import check_not_input
-    from geartwin.store.atomic import check_output
 
     if name == _ANY_NAME:
-        names = (Path(f"{file.stem}{f'-{number}' * (number > 1)}.png") for number in count(1))
-        return next(path for path in names if not path.exists())
-    check_output(Path(name))
+        names = chain([f"{file.stem}.png"], (f"{file.stem}-{number}.png" for number in count(2)))
+        return next(path for path in map(Path, names) if not path.exists())
     check_not_input(name, subject.recordings, file)
+    check_picture(Path(name))
     return Path(name)

@@ -7,11 +7,10 @@ import click
 
 from geartwin import terminal
 from geartwin.simulation.errors import InputError
+from geartwin.summaries.stored import print_lives
 
 if TYPE_CHECKING:
     from geartwin.campaigns import Run
-
-_LIVES_SHOWN = 20
 
 
 @click.command()
@@ -51,21 +50,17 @@ def command(
         else:
             run = campaigns.simulate(scenario, output, seed=seed, resume=resume, workers=pool, progress=progress)
     if not as_json:
-        print_run(run)
+        _print(run)
         return
     keys = ("recordings", "size_bytes", "simulated_seconds", "wall_seconds", "lives_h")
     lives = {key: [getattr(unit, key) for unit in run.lives] for key in ("unit_id", "censored", "status")}
     terminal.print_json({"output": run.path, "dry_run": dry_run} | {key: getattr(run, key) for key in keys} | lives)
 
 
-def print_run(run: "Run") -> None:
+def _print(run: "Run") -> None:
     """The lives, and one line on the whole."""
     if run.lives:
-        rows = [
-            (unit.unit_id, f"{hours:,.5g}", unit.status) for unit, hours in zip(run.lives, run.lives_h, strict=True)
-        ]
-        more = [(f"and {len(rows) - _LIVES_SHOWN:,} more", "", "")] if len(rows) > _LIVES_SHOWN else []
-        terminal.print_table(["unit", "life, h", "end"], rows[:_LIVES_SHOWN] + more)
+        print_lives([(unit.unit_id, unit.life, unit.status) for unit in run.lives])
     made = f"{run.recordings:,} recordings ({run.simulated_seconds:,.7g} s of signal, {run.size_bytes / 1e6:,.1f} MB)"
     if run.path is None:
         click.echo(f"This would write {made} in about {run.wall_seconds:,.1f} s.")

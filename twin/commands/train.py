@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from geartwin import terminal
+from geartwin.file_checks import is_yaml
 from geartwin.inputs import further_recordings, reading_options
 from geartwin.simulation.errors import InputError
 
@@ -46,16 +47,16 @@ def command(
 
     Diagnosis learns the SCENARIO's faults, or the usual ones on every gear. RUL needs a SCENARIO with a life.
     """
-    from geartwin.descriptions import YAML_SUFFIXES, is_scenario, read_scenario
+    from geartwin.descriptions import is_scenario, read_scenario
     from geartwin.twin import DEFAULT, Twin
 
-    start, twin, is_yaml = time.perf_counter(), Twin.open(source), source.suffix.lower() in YAML_SUFFIXES
-    if scenario_file is None and is_yaml and is_scenario(source):
+    start, twin, from_yaml = time.perf_counter(), Twin.open(source), is_yaml(source)
+    if scenario_file is None and from_yaml and is_scenario(source):
         scenario_file = source
     scenario = read_scenario(scenario_file, twin.gearbox) if scenario_file else None
-    if output is None and is_yaml and source.with_suffix(".twin").exists():
+    if output is None and from_yaml and source.with_suffix(".twin").exists():
         raise InputError(f"{source.with_suffix('.twin')} exists. Train that twin, or name the output with -o.")
-    output = output or (source.with_suffix(".twin") if is_yaml else source)
+    output = output or (source.with_suffix(".twin") if from_yaml else source)
 
     from geartwin.store.container import check_replaceable
 

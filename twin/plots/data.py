@@ -77,7 +77,7 @@ def plot_recordings(recordings: Sequence[Recording]) -> Figure:
 
 
 def plot_file(path: Path, summary: dict[str, Any], decimal: str | None = None) -> Figure:
-    """The channels of a plain file as they are stored. `summary` is that of `readers.overview.describe_file`."""
+    """The channels of a plain file as they are stored. `summary` is that of `summaries.overview.describe_file`."""
     from geartwin.readers.failures import explained
     from geartwin.readers.formats import read_channels
 

@@ -77,11 +77,9 @@ def draw_campbell(axis: Any, gearbox: Gearbox, modes: NaturalModes | None, speed
     for index, stage in enumerate(stages):
         colour = COLOURS[index % len(COLOURS)]
         for harmonic in range(1, _HARMONICS + 1):
-            slope, label = (
-                harmonic * float(stage.mesh_order) / 60,
-                literal(f"mesh of {stage.name}, 1× to {_HARMONICS}×"),
-            )
-            axis.plot([0, top], [0, slope * top], color=colour, lw=1.6 / harmonic**0.6, label=label * (harmonic == 1))
+            slope = harmonic * float(stage.mesh_order) / 60
+            label = literal(f"mesh of {stage.name}, 1× to {_HARMONICS}×") if harmonic == 1 else None
+            axis.plot([0, top], [0, slope * top], color=colour, lw=1.6 / harmonic**0.6, label=label)
             axis.plot(strong / slope, strong, "o", color=RED, markersize=4, markerfacecolor="white")
     if speeds:
         axis.vlines(np.array(speeds) / RPM, 0, ceiling, color=GREEN, linewidth=0.8, linestyle="--", label="run at")

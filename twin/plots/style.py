@@ -10,8 +10,8 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from geartwin.simulation.errors import InputError
-from geartwin.store.atomic import check_output, whole_file
+from geartwin.file_checks import check_picture
+from geartwin.store.atomic import whole_file
 
 BLUE, ORANGE, GREEN, RED, GREY = "#1f5f99", "#d9822b", "#3a8f5c", "#b8322f", "#6b7480"
 COLOURS = (BLUE, ORANGE, GREEN, RED, "#7a5aa6", GREY)
@@ -36,13 +36,6 @@ def figure(
         axis.spines[["top", "right"]].set_visible(False)
         axis.grid(alpha=0.25, linewidth=0.6)
     return picture, axes
-
-
-def check_picture(path: Path) -> None:
-    """Refuse a picture that cannot be written, before the work that it would show."""
-    if path.suffix[1:].lower() not in Figure().canvas.get_supported_filetypes():
-        raise InputError(f"{path} is not the name of a picture. End it in .png, .svg or .pdf.")
-    check_output(path)
 
 
 def save(picture: Figure, path: Path) -> None:

@@ -65,11 +65,9 @@ def draw_transmission_error(
 
     By default it is the driver, unless only the driven gear has faults.
     """
-    side = (
-        int({fault.gear for fault in faults} & {g.name for g in pair.gears} == {pair.driven.name})
-        if side is None
-        else side
-    )
+    if side is None:
+        faulty = {fault.gear for fault in faults}
+        side = int(pair.driven.name in faulty and pair.driver.name not in faulty)
     table, gear = mesh_table(pair, force, tuple(faults), serial), pair.gears[side]
     rows = np.resize(table.driven if side else table.driver, (gear.teeth * table.cells, COLUMNS))
     between = np.array([np.interp(1.0, FORCE_LEVELS, row) for row in np.eye(LEVELS)])

@@ -1,1 +1,1 @@
-"""Recordings from the files that acquisition systems write."""
+"""Users' files in: YAML, tables, and the recordings that acquisition systems write."""

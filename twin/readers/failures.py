@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from geartwin.file_checks import check_file
 from geartwin.simulation.errors import InputError
 
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     """Put the file's name before an InputError, and turn a library's complaint about the file into one."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
+    check_file(path)
     try:
         yield
     except InputError as error:

@@ -3,6 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
+from geartwin.file_checks import is_yaml
 from geartwin.readers.channel import Channel
 from geartwin.simulation.errors import InputError
 
@@ -15,6 +16,7 @@ _READERS = {
     "uff": (".uff", ".unv", ".uff58"),
     "lvm": (".lvm",),
 }
+_TEXT = (".csv", ".txt", ".tsv", ".zip")
 _SPREADSHEETS = (".xlsx", ".xls", ".ods")
 
 
@@ -32,3 +34,9 @@ def read_channels(path: Path, decimal: str | None = None) -> list[Channel]:
     if not channels:
         raise InputError("it holds no signal.")
     return channels
+
+
+def may_be_stored(path: Path) -> bool:
+    """Whether its ending could be that of a twin or a data set: it names no other format."""
+    is_text = is_yaml(path) or path.suffix.lower() in _TEXT
+    return not is_text and format_of(path) in ("hdf5", "delimited")

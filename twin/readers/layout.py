@@ -167,7 +167,7 @@ def _header(above: list[list[str]], width: int) -> tuple[list[str], list[str]]:
     full = [cells for cells in above[-2:] if _filled(cells) >= width and sum(map(bool, cells)) >= width - 1]
     if len(above) > 1 and full[:1] == [above[-2]] and all(map(_could_be_unit, above[-1])):
         return above[-2], [cell.strip("()[]") for cell in above[-1]]
-    return (above[-1] if full[-1:] == above[-1:] != [] else []), []
+    return (above[-1] if full and full[-1] == above[-1] else []), []
 
 
 def _could_be_unit(cell: str) -> bool:

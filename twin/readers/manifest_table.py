@@ -5,8 +5,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from geartwin.documents import Document
 from geartwin.readers.channel import name_and_unit
+from geartwin.readers.documents import Document
 from geartwin.readers.failures import explained
 from geartwin.readers.formats import format_of
 from geartwin.readers.layout import MISSING, open_text

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from geartwin.descriptions import YAML_SUFFIXES
-from geartwin.documents import read_document
+from geartwin.file_checks import is_yaml
 from geartwin.readers.assemble import RecordingFile
 from geartwin.readers.channel import natural_order
+from geartwin.readers.documents import read_document
 from geartwin.readers.manifest_table import is_table_manifest, read_manifest_table
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec.manifest import Entry, Manifest, RecordingKeys
@@ -32,7 +32,7 @@ class Listing:
     def add(self, path: Path, options: RecordingKeys) -> None:
         """A YAML manifest, a table, a recording file or a pattern. The options replace a manifest's top-level keys."""
         self._note_gears(options, _unplaced)
-        if path.suffix.lower() not in YAML_SUFFIXES:
+        if not is_yaml(path):
             self._add_entry(Path(), Entry(file=str(path)).under(options), _unplaced)
             return
         document = read_document(path)

@@ -65,5 +65,6 @@ def to_number(cell: str, decimal: str) -> float | None:
     cell = cell.replace("−", "-")
     if cell in MISSING:
         return float("nan")
-    is_number = NUMBER.fullmatch(cell) and ",."[decimal == ","] not in cell
+    other_mark = "." if decimal == "," else ","
+    is_number = NUMBER.fullmatch(cell) and other_mark not in cell
     return float(cell.replace(",", ".")) if is_number else None

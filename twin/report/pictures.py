@@ -45,7 +45,10 @@ def forecast(rul: Rul, lead: Trend | None, risk: float) -> Figure:
         chance = axes[-1]
         draw_chance(chance, 0.0, remaining, HOUR)
         chance.set(xlabel="further running, h", xlim=(0, remaining.outlook / HOUR))
-        for share, name, colour in ((risk, f"{100 * risk:g} % risk", RED), (0.5, "median", GREY))[: 1 + (risk < 0.4)]:
+        marks = [(risk, f"{100 * risk:g} % risk", RED)]
+        if risk < 0.4:  # else the two labels would collide
+            marks.append((0.5, "median", GREY))
+        for share, name, colour in marks:
             if (time := rul.quantile(share)) is not None:
                 chance.plot(time / HOUR, share, "o", color=colour, markersize=5)
                 left = time > 0.35 * remaining.outlook

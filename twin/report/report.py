@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from geartwin.file_checks import check_output
 from geartwin.fleet import split_units, unit_asker
 from geartwin.recordings import check_gears, check_not_input
 from geartwin.report.examination import Examination, examine
@@ -19,7 +20,7 @@ from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.units import HOUR
-from geartwin.store.atomic import check_output, whole_file
+from geartwin.store.atomic import whole_file
 
 if TYPE_CHECKING:
     from geartwin.twin import Twin
@@ -73,7 +74,7 @@ class Report:
             for unit, verdict, _ in self.entries[: max(self.detailed, 1)]
         ]
         rest = len(self.entries) - len(lines)
-        return "\n".join([*lines, *[f"… and {rest:,} more."] * bool(rest)])
+        return "\n".join([*lines, f"… and {rest:,} more."] if rest else lines)
 
     def __repr__(self) -> str:
         return f"Report({self.summary()})"

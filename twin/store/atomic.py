@@ -6,15 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from geartwin.simulation.errors import InputError
-
-
-def check_output(path: Path) -> None:
-    """Refuse, before any work is done, a place where no file can be written."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give a file name.")
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist. Make it, or write somewhere else.")
+from geartwin.file_checks import check_output
 
 
 def publish(finished: Path, path: Path) -> None:

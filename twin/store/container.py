@@ -13,14 +13,14 @@ import h5py
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from geartwin.file_checks import check_file, check_output
+from geartwin.readers.formats import may_be_stored
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
-from geartwin.store.atomic import check_output
 
 FORMAT_VERSIONS = {"twin": 1, "data set": 1}
 _SUFFIXES = {"twin": ".twin", "data set": ".h5"}
-_INPUT_SUFFIXES = ".yaml .yml .json .csv .txt .tsv .zip .wav .mat .npy .npz .tdms .uff .unv .lvm".split()  # noqa: SIM905
 HDF5_VERSIONS = ("v108", "v108")
 """The oldest layout that has checksums on its own structure; every MATLAB since 2009 reads it."""
 
@@ -67,8 +67,7 @@ def stored_kind(path: Path) -> str | None:
 @contextmanager
 def open_stored(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
     """Open one of our files to read. A foreign, newer or damaged one raises InputError."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
+    check_file(path)
     found = stored_kind(path)
     if found is None or kind not in (None, found):
         what = f"a geartwin {found}" if found else "some other file, or a damaged one"
@@ -85,11 +84,14 @@ def open_stored(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
 def check_replaceable(path: Path, kind: str) -> None:
     """Refuse to write a twin or a data set where it cannot go, or over a file that is something else."""
     check_output(path)
-    if path.suffix.lower() in _INPUT_SUFFIXES:
+    if not may_be_stored(path):
         raise InputError(f"{path} is no name for a {kind}. End it in {_SUFFIXES[kind]}.")
     if h5py.is_hdf5(path) and (found := stored_kind(path)) != kind:
         what = f"a {found}" if found else "an HDF5 file from elsewhere"
         raise InputError(f"{path} is {what}, which a {kind} would replace. Choose another name, or delete it.")
+    # One that has our ending and is no HDF5 file at all is a damaged one of ours.
+    if path.is_file() and path.stat().st_size and not h5py.is_hdf5(path) and path.suffix.lower() != _SUFFIXES[kind]:
+        raise InputError(f"{path} is some other file, which a {kind} would replace. Choose another name, or delete it.")
 
 
 def read_stored_gearbox(path: Path) -> Gearbox:

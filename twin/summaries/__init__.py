@@ -1,1 +1,1 @@
-"""What `geartwin show` says of each kind of file: plain values, and the same as text."""
+"""What the commands say of each kind of file and result: plain values for JSON, and the same as text."""

@@ -90,7 +90,8 @@ def print_equations(equations: Equations) -> None:
         _print_wrapped([f"{name.name} =", *_sum(terms)])
     part = None
     for key, terms in equations.equations.items():
-        if part != (part := key.rpartition(".")[0]):
+        if (owner := key.rpartition(".")[0]) != part:
+            part = owner
             click.secho(f"\n{part}", bold=True)
         _print_wrapped([*_sum(terms), "= 0"])
     click.echo()

@@ -4,13 +4,12 @@ from typing import Any
 
 import click
 
-from geartwin.readers.overview import describe_manifest
 from geartwin.recordings import Recordings
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.quantities import SPEED, TIME, TORQUE
-from geartwin.summaries.scenario import shortened
+from geartwin.summaries.overview import describe_manifest
 from geartwin.summaries.values import written
-from geartwin.terminal import print_table
+from geartwin.terminal import print_table, shortened
 
 _KNOWN = {"unit_id": None, "age": TIME, "speed": SPEED, "torque": TORQUE, "load": None, "case": None}
 

@@ -11,9 +11,7 @@ from geartwin.simulation.spec.operation import Ramp, Ripple, Table
 from geartwin.simulation.spec.quantities import SPEED, TIME, TORQUE, Quantity
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.summaries.values import phrase, written
-from geartwin.terminal import print_table
-
-ROWS_SHOWN = 20
+from geartwin.terminal import print_table, shortened
 
 
 def summarise_scenario(scenario: Scenario) -> dict[str, Any]:
@@ -31,12 +29,6 @@ def summarise_scenario(scenario: Scenario) -> dict[str, Any]:
 def health_text(health: Health) -> str:
     """With units."""
     return " + ".join(map(phrase, health)) or "healthy"
-
-
-def shortened(rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    """The first rows of a long table, and a count of the rest."""
-    more = len(rows) - ROWS_SHOWN
-    return rows if more < 2 else [*rows[:ROWS_SHOWN], (f"and {more:,} more", *[""] * (len(rows[0]) - 1))]
 
 
 def print_scenario(scenario: Scenario) -> None:

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from geartwin.commands.calibrate import print_calibration
 from geartwin.simulation.spec.units import HOUR
-from geartwin.summaries.scenario import shortened
-from geartwin.terminal import print_table
+from geartwin.summaries.calibration import print_calibration
+from geartwin.terminal import print_table, shortened
 
 if TYPE_CHECKING:
     from geartwin.store.dataset import DataSet
@@ -34,8 +33,14 @@ def print_data_set(summary: dict[str, Any]) -> None:
     click.secho(f"Simulated data set of {summary['recordings']:,} recordings", bold=True)
     kept = f"{len(summary['features'])} features of each are kept" if summary["features"] else "the signals are kept"
     click.echo(f"{summary['simulated_seconds']:,.7g} s of {', '.join(summary['channels'])}; {kept}.\n")
-    if rows := [(unit["unit_id"], f"{unit['life'] / HOUR:,.5g}", unit["status"]) for unit in summary["lives"]]:
-        print_table(["unit", "life, h", "end"], shortened(rows), "Lives")
+    if summary["lives"]:
+        print_lives([(unit["unit_id"], unit["life"], unit["status"]) for unit in summary["lives"]], "Lives")
+
+
+def print_lives(lives: list[tuple[str, float, str]], title: str | None = None) -> None:
+    """Each unit's name, its life in s, and how that ended."""
+    rows = [(unit_id, f"{life / HOUR:,.5g}", status) for unit_id, life, status in lives]
+    print_table(["unit", "life, h", "end"], shortened(rows), title)
 
 
 def summarise_twin(twin: "Twin") -> dict[str, Any]:

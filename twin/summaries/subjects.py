@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from geartwin.descriptions import YAML_SUFFIXES, read_gearbox, read_scenario
-from geartwin.documents import read_document
-from geartwin.simulation.errors import InputError
+from geartwin.descriptions import read_gearbox, read_scenario
+from geartwin.file_checks import check_file, is_yaml
+from geartwin.readers.documents import read_document
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.manifest import Manifest
 from geartwin.simulation.spec.model import Spec
@@ -57,8 +57,8 @@ def open_subject(path: Path, decimal: str | None = None) -> Subject:
 
 
 def _measured(kind: str, path: Path, decimal: str | None) -> Subject:
-    from geartwin.readers.overview import describe_file
     from geartwin.recordings import read_recordings
+    from geartwin.summaries.overview import describe_file
     from geartwin.summaries.recordings import print_file, print_manifest, summarise_manifest
 
     if kind == "recording file":
@@ -75,9 +75,8 @@ def _plot(name: str, *arguments: Any) -> Any:
 
 
 def _kind(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
-    if path.suffix.lower() in YAML_SUFFIXES:
+    check_file(path)
+    if is_yaml(path):
         # By the most keys in common, so that a misspelt key is reported against the kind of file that was meant.
         keys = read_document(path).content.keys()
         return max(_YAML_KINDS, key=lambda kind: len(keys & _YAML_KINDS[kind].model_fields.keys()))

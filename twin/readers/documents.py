@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from geartwin.file_checks import check_file
+from geartwin.readers.yaml_text import child, line_of, load_yaml
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec.model import BadKeyError, path_text
 from geartwin.simulation.spec.quantities import UNITS_REQUIRED
-from geartwin.yaml_text import child, line_of, load_yaml
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -95,8 +96,7 @@ class Arguments(Document):
 def read_document(path: str | Path) -> Document:
     """Read a YAML 1.2 file. Repeated keys and files past the limits are refused."""
     path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
+    check_file(path)
     content, root = load_yaml(path)
     if not isinstance(content, Mapping):
         raise InputError(f"{path}:1: expected keys with values, such as `stages:` or `recordings:`.")

@@ -1,7 +1,6 @@
 """Analyses of many recordings, in which an unfit one does not stop the others."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from geartwin.diagnosis.analysis import Analysis, analyze
@@ -11,7 +10,6 @@ from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
-from geartwin.store.atomic import whole_file
 
 if TYPE_CHECKING:
     from geartwin.store.dataset import DataSet
@@ -56,9 +54,3 @@ def healthy_baseline(
         healthy.append(analysis)
         progress("Baseline", len(healthy), len(wanted))
     return healthy
-
-
-def save_plot(analysis: Analysis, path: Path, number: int, count: int) -> None:
-    """To `path`, or beside it with the recording's number if there are several."""
-    with whole_file(path.with_stem(f"{path.stem}-{number:0{len(str(count))}}") if count > 1 else path) as temporary:
-        analysis.plot().savefig(temporary)

@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from geartwin.export import WRITERS, export_recording, write_table
+from geartwin.file_checks import check_parent
+from geartwin.readers.yaml_text import dump_yaml
+from geartwin.recordings import truths_of
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.faults import GearFault
 from geartwin.simulation.spec.manifest import ACCELERATION
-from geartwin.simulation.spec.quantities import Quantity
+from geartwin.simulation.spec.quantities import quantity_of
 from geartwin.simulation.spec.uncertain import Uncertain
 from geartwin.simulation.truth import Truth
 from geartwin.truth_table import truth_table
-from geartwin.yaml_text import dump_yaml
+from geartwin.writers.formats import WRITERS, export_recording
+from geartwin.writers.table import write_table
 
 _AS_THEY_ARE = ("unit_id", "samples_per_rev", "shaft", "maintenance")
 
@@ -35,9 +38,8 @@ def export_recordings(
         raise InputError(f'"{format}" is not a format. {suggest(format, WRITERS)}')
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} already exists and is not an empty folder. Name a new one.")
-    if not folder.parent.is_dir():
-        raise InputError(f"The folder {folder.parent} does not exist. Make it, or write somewhere else.")
-    truths = recordings.truths() if hasattr(recordings, "truths") else [None] * len(recordings)
+    check_parent(folder)
+    truths = truths_of(recordings)
     loads = {load.name: _with_unit(load.torque, "N*m") for load in getattr(recordings, "loads", ())}
     with tempfile.TemporaryDirectory(dir=folder if folder.exists() else folder.parent, prefix=".export.") as scratch:
         (draft := Path(scratch, "draft")).mkdir()
@@ -70,14 +72,11 @@ def _publish(draft: Path, folder: Path) -> None:
         file.rename(folder / file.name)
 
 
-def _with_unit(value: float | None, si: str) -> Any:
+def _with_unit(value: float | list[float] | None, si: str) -> Any:
     if isinstance(value, Uncertain):
-        return {
-            key: [_with_unit(end, si) for end in part]
-            if isinstance(part, list)
-            else _with_unit(part, si * (key != "scatter"))
-            for key, part in value.written().items()
-        }
+        return {key: _with_unit(part, "" if key == "scatter" else si) for key, part in value.written().items()}
+    if isinstance(value, list):
+        return [_with_unit(end, si) for end in value]
     return None if value is None else f"{float(value)!r} {si}".strip()
 
 
@@ -112,8 +111,8 @@ def _label(truth: Truth | None) -> dict[str, Any]:
 
 def _fault(fault: GearFault) -> dict[str, Any]:
     written = fault.model_dump(exclude_none=True)
-    for key, field in type(fault).model_fields.items():
-        if quantity := next((item for item in field.metadata if isinstance(item, Quantity)), None):
+    for key in type(fault).model_fields:
+        if quantity := quantity_of(type(fault), key):
             written[key] = _with_unit(getattr(fault, key), quantity.si)
     return written
 

@@ -18,7 +18,7 @@ _DETAILED = 3
 """With more recordings than this, each gets one row."""
 
 
-def summary(analysis: Analysis, verdict: Verdict | None) -> Summary:
+def summarise_analysis(analysis: Analysis, verdict: Verdict | None) -> Summary:
     """All but the curves, so that any number of recordings fit in memory."""
 
     def by_channel(values: dict[str, Array]) -> Summary:
@@ -45,7 +45,7 @@ def summary(analysis: Analysis, verdict: Verdict | None) -> Summary:
     }
 
 
-def print_summaries(summaries: list[Summary], details: bool) -> None:
+def print_analyses(summaries: list[Summary], details: bool) -> None:
     """Each recording's own tables if they are few or `details` is set; then a row for each."""
     for each in summaries if details or len(summaries) <= _DETAILED else ():
         _print_details(each)

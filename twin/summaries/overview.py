@@ -13,6 +13,7 @@ from geartwin.readers.formats import format_of, read_channels
 from geartwin.recordings import Recordings
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.manifest import ACCELERATION, RecordingKeys
+from geartwin.simulation.spec.uncertain import Uncertain
 
 
 def describe_file(path: str | Path, decimal: str | None = None) -> dict[str, Any]:
@@ -65,9 +66,13 @@ def describe_manifest(recordings: Recordings) -> dict[str, Any]:
             {"file": file.entry.file} | {key: file.known[key] for key in shown} | {"case": truth and truth.case}
             for file, truth in zip(recordings.files, truths, strict=True)
         ],
-        "loads": {load.name: getattr(load.torque, "written", load.torque.__float__)() for load in recordings.loads},
+        "loads": {load.name: _plain(load.torque) for load in recordings.loads},
         "cases": dict(Counter(truth.case for truth in truths if truth)),
     }
+
+
+def _plain(torque: float) -> Any:
+    return torque.written() if isinstance(torque, Uncertain) else torque
 
 
 def _role(channel: Channel) -> str:

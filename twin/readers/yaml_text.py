@@ -18,7 +18,9 @@ _SCALARS = {
     "float": r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]+)?|\.inf)|\.nan",
     "merge": r"<<",
 }
-_RESOLVERS = {None: [(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{form})\Z")) for tag, form in _SCALARS.items()]}
+_TAG_PREFIX = "tag:yaml.org,2002:"
+_TEXT_TAG = f"{_TAG_PREFIX}str"
+_RESOLVERS = {None: [(f"{_TAG_PREFIX}{tag}", re.compile(rf"(?:{form})\Z")) for tag, form in _SCALARS.items()]}
 
 
 class _Loader(yaml.CSafeLoader):
@@ -91,7 +93,7 @@ class _Collection:
 
 
 def _check_structure(path: Path, source: bytes) -> None:
-    """Refuse repeated keys, and count the values as if aliases were written out, without building anything."""
+    """Refuse tags and repeated keys, and count the values as if aliases were written out, without building anything."""
     nodes = 0
     inside: list[_Collection] = []
     sizes: dict[str | None, int] = {}
@@ -102,6 +104,8 @@ def _check_structure(path: Path, source: bytes) -> None:
         if not isinstance(event, yaml.NodeEvent):
             continue
         line = event.start_mark.line + 1
+        if (tag := getattr(event, "tag", None)) not in (None, _TEXT_TAG):
+            raise InputError(f"{path}:{line}: the tag {tag.replace(_TAG_PREFIX, '!!')} is not understood. Remove it.")
         nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if inside and (parent := inside[-1]).is_mapping:
             parent.members += 1

@@ -1,9 +1,8 @@
-"""Recordings and tables in formats that other programs read."""
+"""One recording as CSV, WAV, MAT or UFF."""
 
 import csv
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,11 +10,8 @@ from geartwin.simulation.errors import InputError
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.manifest import ACCELERATION
 from geartwin.store.atomic import whole_file
+from geartwin.writers.table import as_text
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MAT_BYTES = 2**31  # the most that MATLAB reads in one variable of version 5
 
 
@@ -32,18 +28,6 @@ def export_recording(recording: Recording, path: str | Path) -> None:
         writer(recording, temporary)
 
 
-def write_table(table: "DataFrame", path: str | Path) -> None:
-    """Write CSV in which text stays text: an apostrophe goes before what a spreadsheet would take as a formula."""
-    table = table.reset_index() if any(table.index.names) else table
-    safe = table.map(_as_text).rename(columns=_as_text)
-    with whole_file(path) as temporary:
-        safe.to_csv(temporary, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
-
-
 def _rate(recording: Recording) -> float:
     """Samples in a second or, for a synchronous average, in a turn."""
     return float(recording.sample_rate or recording.samples_per_rev or 0)
@@ -54,7 +38,7 @@ def _one_line(name: str) -> str:
 
 
 def _write_csv(recording: Recording, path: Path) -> None:
-    names = [_as_text(f"{_one_line(name)} ({ACCELERATION})") for name in recording.channels]
+    names = [as_text(f"{_one_line(name)} ({ACCELERATION})") for name in recording.channels]
     with path.open("w", encoding="utf-8", newline="") as file:
         axis = "time (s)" if recording.sample_rate else "angle (rev)"
         csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow([axis, *names])

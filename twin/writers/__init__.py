@@ -1,0 +1,1 @@
+"""Recordings and tables out, in formats that other programs read."""
