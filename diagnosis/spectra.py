@@ -108,6 +108,13 @@ class RunningSpectra:
         return spectrum[:, math.ceil(low / self._step) : math.floor(min(high / self._step, power.shape[1])) + 1]
 
 
+def spectra(tracked: Tracked, band: tuple[float, float] | None = None) -> tuple[Spectrum, Spectrum]:
+    """The order spectrum and the envelope spectrum of tracked signals, as finely as their length allows."""
+    running = RunningSpectra(math.inf, band)
+    running.add(tracked)
+    return running.result()
+
+
 def cepstrum(spectrum: Spectrum) -> Cepstrum:
     """The real cepstrum: the inverse transform of the log amplitudes, twice oversampled."""
     logs = np.log(np.maximum(spectrum.amplitudes, 1e-6 * spectrum.amplitudes.max(axis=1, keepdims=True)))

@@ -8,6 +8,8 @@ from measured import oedi_gearbox, oedi_manifest, phm_gearbox, phm_manifest, rec
 from geartwin import InputError, Recording
 from geartwin.diagnosis.analysis import analyze
 from geartwin.diagnosis.baseline import compare
+from geartwin.diagnosis.spectra import spectra
+from geartwin.identification import track
 
 ECCENTRIC = MESH | {23 - WHEEL: 0.2, 23 + WHEEL: 0.2}
 
@@ -106,3 +108,8 @@ def test_measured_eccentricity_and_speed():
     assert blind.speed == pytest.approx(with_tacho.speed, rel=1e-3)
     assert with_tacho.sidebands[0].gear == blind.sidebands[0].gear == "g48"
     assert analyze(recordings_of(oedi_manifest())[1], oedi_gearbox()).speed_rpm == pytest.approx(60 * 29.69, rel=5e-4)
+
+
+def test_the_order_spectrum_of_tracked_signals_has_the_mesh_lines():
+    spectrum, _ = spectra(track(recorded(WANDERING, MESH, 0.1, 0), PAIR))
+    assert [spectrum.highest(order)[0] for order in MESH] == pytest.approx(list(MESH.values()), abs=0.01)
