@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -44,8 +44,14 @@ class Spec(BaseModel):
         if isinstance(given, Mapping):
             for key in given:
                 if key not in cls.model_fields:
-                    raise BadKeyError((key,), f'"{key}" is not a known key. {suggest(key, cls.model_fields)}')
+                    raise BadKeyError((key,), f'"{key}" is not a known key. {cls._hint(key)}')
         return given
+
+    @classmethod
+    def _hint(cls, key: str) -> str:
+        """A key that is right but indented too little is told where it goes."""
+        homes = [f'"{name}"' for name, field in cls.model_fields.items() if _takes(field.annotation, key)]
+        return f"It belongs under {' or '.join(homes)}." if homes else suggest(key, cls.model_fields)
 
     def uncertain(self) -> dict[str, Uncertain]:
         """Every range or distribution in it, by a path such as "stages[0].module"."""
@@ -64,6 +70,12 @@ class Spec(BaseModel):
         for path, value in values.items():
             copy = _replaced(copy, _parts(path), value)
         return copy
+
+
+def _takes(annotation: Any, key: str) -> bool:
+    if isinstance(annotation, type) and issubclass(annotation, Spec):
+        return key in annotation.model_fields
+    return any(_takes(each, key) for each in get_args(annotation))
 
 
 def _parts(path: str) -> list[Any]:

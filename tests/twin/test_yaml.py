@@ -87,6 +87,7 @@ def test_a_gearbox_as_users_type_it(save, text):
         ("2 mm", "2", r'rig.yaml:2: stages\[0\].module is 2, which has no unit. Write "2 mm"'),
         ("30 Hz", "1800", r"faults.yaml:3: operation.speed.* has no unit"),
         ("40 Nm", "40", r"faults.yaml:4: operation.torque.* has no unit"),
+        ("  torque: 40 Nm", "  torque: 40 Nm\nrepeats: 3", r'faults.yaml:5: .*It belongs under "recording"'),
         ("face_width", "facewidth", r'rig.yaml:3: .*Did you mean "face_width"'),
         ("face_width", "module", r'rig.yaml:3: "module" is repeated from line 2'),
         ("gear: wheel", "gear: weel", r'faults.yaml:6: .*Did you mean "wheel"'),
@@ -94,7 +95,7 @@ def test_a_gearbox_as_users_type_it(save, text):
         ("44", "44000", r"rig.yaml:5: .*teeth is 44000.* 1000"),
         ("    face", "\tface", r"rig.yaml:3: .*spaces, not tabs"),
         ("29}", "29", r"rig.yaml:5: .*starts on line 4"),
-        ("2 mm", "!!python/name:math.pi ''", r"rig.yaml:2: this is not valid YAML"),
+        ("2 mm", "!!python/name:math.pi ''", r"rig.yaml:2: the tag .* is not understood"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(save, old, new, message):
