@@ -9,6 +9,9 @@ from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.stages import PlanetaryStage
 
+NO_MESH_LINES = "shows no mesh lines"
+"""The words by which such a note is known."""
+
 _HARMONICS = 4
 _MOST_TEETH = 300
 _AROUND = 4  # lines to each side that a mesh harmonic should stand above
@@ -41,10 +44,11 @@ def tooth_count_notes(gearbox: Gearbox, measured: list[Array]) -> list[str]:
         best = max(others, key=heights.__getitem__, default=driver.teeth)
         if best % 2 == 0 and best // 2 in others and heights[best // 2] > heights[best] - _CLEAR:
             best //= 2  # the even harmonics alone are no weaker
-        note = f'Stage "{stage.name}" shows no mesh lines at order {float(meshes[index]):.4g} and its multiples'
+        note = f'Stage "{stage.name}" {NO_MESH_LINES} at order {float(meshes[index]):.4g} and its multiples'
         if heights[best] > max(stated, 0) + _CLEAR:
             note += f", but there are some at order {float(best * order):.4g}, as if {driver.name} had {best} teeth"
-        notes.append(f"{note}. Check the tooth counts{' up to this stage' if index else ''}, and the speed.")
+        counted = " up to this stage" if index else ""
+        notes.append(f"{note}. Check the tooth counts{counted}, and the speed or the tacho's pulses_per_rev.")
     return notes
 
 

@@ -10,6 +10,7 @@ import subprocess
 from collections import Counter
 from dataclasses import dataclass, replace
 from html import escape, unescape
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import ageing
@@ -20,10 +21,13 @@ from ageing import HOUR
 import geartwin as gt
 from geartwin.campaigns import Run
 from geartwin.diagnosis import Diagnosis, Model, analyze
+from geartwin.identification import track
+from geartwin.identification.calibration.teeth import shaft_lines, tooth_count_notes
 from geartwin.prognosis import Prognoser, Rul
 from geartwin.prognosis.rul import Damage, Distribution, Trend
 from geartwin.readers.assemble import RecordingFile
 from geartwin.report.pictures import tooth_levels
+from geartwin.report.trust import twin_checks
 from geartwin.simulation.spec.faults import MissingTooth
 
 MARKUP, FORMULA, MATH = "<b>&=1+1", "=1+1", r"[red]$\nosuch^$ 歯車"
@@ -129,6 +133,17 @@ def test_without_a_diagnosis_no_fault_is_ruled_out(sound):
     found = gt.Twin(ageing.scenario().gearbox, prognosers={"told": told}).report([sound]).to_json()
     assert (found["headline"], found["state"]) == ("No degradation is seen", None)
     assert "Only wear on wheel" in found["reasons"][0]
+
+
+def test_a_close_fit_does_not_hide_that_the_mesh_lines_are_missing(sound):
+    gearbox = ageing.scenario().gearbox
+    wrong = gearbox.with_values({"stages[0].driver.teeth": 31})
+    notes = tooth_count_notes(wrong, [shaft_lines(track(sound, wrong), wrong)])
+    found = SimpleNamespace(validation=SimpleNamespace(after_db=2.0), notes=(*notes, "Another note."))
+    checks = twin_checks(SimpleNamespace(calibration=found, prognosers={}), None)
+    fit, missing = (check for check in checks if check.topic == "Twin")
+    assert (fit.sound, missing.sound) == (True, False)
+    assert "as if pinion had 29 teeth" in missing.text
 
 
 def test_a_fleet_is_ranked_by_risk(sound):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from geartwin.diagnosis.model import Model
 from geartwin.diagnosis.result import HEALTHY, Diagnosis
+from geartwin.identification.calibration.teeth import NO_MESH_LINES
 from geartwin.prognosis.rul import Rul
 from geartwin.report.examination import Examination
 from geartwin.report.words import fault_text, followed, worst_damage
@@ -36,6 +37,9 @@ def twin_checks(twin: "Twin", diagnoser: Model | None) -> Iterator[Check]:
     else:
         text = f"It fits its healthy recordings to {found.fit.after_db:.1f} dB, but was tested on no others."
         yield Check("Twin", False, text)
+    for note in found.notes if found else ():
+        if NO_MESH_LINES in note:  # the sensors' curves can fit the levels of a wrongly described machine too
+            yield Check("Twin", False, note)
     if caution := getattr(diagnoser, "caution", None):
         yield Check("Diagnosis", False, caution)
     if not diagnoser:
