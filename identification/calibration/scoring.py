@@ -42,7 +42,7 @@ def score(
             apart = np.array([decibels(getattr(one.levels, key)) - decibels(getattr(own, key)) for one, own in pairs])
             errors[name].append(apart[:, :, part][np.isfinite(apart[:, :, part])])
 
-    shown = measured[-1]
+    shown = measured[0]  # the last of those fitted is the one that was kept out, which has its own picture
     tracked = tracked_channels(recordings[shown.first], after, model.channels)
     turning = shown.speed / (2 * math.pi)
     lowest = min(model.grid.edges[0], tracked.highest_order / 4)
