@@ -18,6 +18,7 @@ from geartwin.simulation.spec.faults import GearFault
 from geartwin.simulation.spec.manifest import ACCELERATION
 from geartwin.simulation.spec.quantities import quantity_of
 from geartwin.simulation.spec.uncertain import Uncertain
+from geartwin.simulation.spec.units import HOUR
 from geartwin.simulation.truth import Truth
 from geartwin.truth_table import truth_table
 from geartwin.writers.formats import WRITERS, export_recording
@@ -80,6 +81,13 @@ def _with_unit(value: float | list[float] | None, si: str) -> Any:
     return None if value is None else f"{float(value)!r} {si}".strip()
 
 
+def _hours(seconds: float | None) -> Any:
+    """In seconds only if hours would not read back as the same number."""
+    if seconds is not None and seconds / HOUR * HOUR == seconds:
+        return _with_unit(seconds / HOUR, "h")
+    return _with_unit(seconds, "s")
+
+
 def _entry(recording: Recording, path: Path) -> dict[str, Any]:
     tacho, first = recording.tacho, 2 if path.suffix == ".csv" else 1
     return {
@@ -91,7 +99,7 @@ def _entry(recording: Recording, path: Path) -> dict[str, Any]:
         and {"file": "{stem}.tacho.csv", "shaft": tacho.shaft, "pulses_per_rev": int(tacho.pulses_per_rev)},
         "speed": _with_unit(recording.speed, "rad/s"),
         "torque": recording.load or _with_unit(recording.torque, "N*m"),
-        "age": _with_unit(recording.age, "s"),
+        "age": _hours(recording.age),
         "replaced": list(recording.replaced),
         "inspection": [_fault(fault) for fault in recording.inspection],
     } | {key: np.asarray(getattr(recording, key)).item() for key in _AS_THEY_ARE}  # YAML takes no NumPy scalars
@@ -104,7 +112,7 @@ def _label(truth: Truth | None) -> dict[str, Any]:
     return {
         "label": faults or ("healthy" if truth.labelled else None),
         "case": truth.name,
-        "life": _with_unit(truth.life, "s"),
+        "life": _hours(truth.life),
         "censored": bool(truth.censored),
     }
 
