@@ -25,6 +25,8 @@ def is_scenario(path: str | Path) -> bool:
 def read_scenario(path: str | Path, gearbox: Gearbox | None = None) -> Scenario:
     """A scenario, on its own gearbox or on the one given."""
     document = read_document(path)
+    if "stages" in document.content:
+        raise InputError(f"{path} describes a gearbox, but a scenario is needed here. Name it in one, as `gearbox:`.")
     named = document.content.get("gearbox")
     if gearbox is None and isinstance(named, str):
         file = document.path.parent / named

@@ -102,8 +102,13 @@ class Learning:
         if method == DEFAULT:
             from geartwin.diagnosis.default.training import train_default
 
-            given = {"scenario": self.scenario, "labelled": self.measured, "false_alarm_rate": self.false_alarm_rate}
-            return train_default(self.gearbox, **given, **self._knowledge)
+            return train_default(
+                self.gearbox,
+                self.scenario,
+                labelled=self.measured,
+                false_alarm_rate=self.false_alarm_rate,
+                **self._knowledge,
+            )
         measured, simulated = self.measured, Examples()
         if self.scenario and self.scenario.faults:
             grid = scenario_recordings(self.scenario.model_copy(update={"life": None}))

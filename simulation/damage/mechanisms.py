@@ -89,7 +89,7 @@ class Mechanism:
         """How far the state may move in one step."""
         if self.phase != "growing":
             return 1 - self.state
-        near_fracture = isinstance(self.growth, CrackGrowth) and rates.drive.max() > 0.93 * self.growth.toughness
+        near_fracture = rates.drive.max() > 0.93 * getattr(self.growth, "toughness", math.inf)
         return np.minimum(step / 8 if near_fracture else step, 1 - self.state)
 
     def move_on(self, age: float, breaks: bool) -> str | None:

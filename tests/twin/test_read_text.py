@@ -192,3 +192,11 @@ def test_a_table_keeps_its_lines_and_a_first_row_without_a_value(save):
 def test_a_mark_that_could_be_thousands_is_not_guessed(save, text):
     with pytest.raises(InputError, match="could mark decimals or thousands"):
         read_table(save(text))
+
+
+def test_the_time_column_is_numbered_as_in_the_file(tmp_path):
+    values = np.random.default_rng(0).normal(size=(200, 2))
+    np.savetxt(path := tmp_path / "run.csv", np.column_stack([values, np.arange(200) / 2]), delimiter=",")
+    (recording,) = read_recordings(path, unit="m/s^2", time={"column": 3, "unit": "ms"})
+    assert recording.sample_rate == pytest.approx(2000)
+    np.testing.assert_allclose(recording.signals, values.T)

@@ -146,3 +146,7 @@ print(*sorted({"numba", "torch", "sympy", "matplotlib", "pandas"} & sys.modules.
 def test_a_tag_is_refused_with_its_line(save, value):
     with pytest.raises(InputError, match=f":2: the tag {value.split()[0]} "):
         read_document(save(f"name: !!str 7\nserial: {value}"))
+
+
+def test_a_gearbox_is_not_taken_for_a_misspelt_scenario(run, save):
+    assert "describes a gearbox" in run("simulate", save(RIG), "--dry-run", code=2).stderr

@@ -43,15 +43,14 @@ class RecordingFile:
             columns = read_channels(path, entry.decimal)
             timebase.refuse_spectrum(columns)
             tacho = pulses.tacho_channel(entry.tacho, columns, *tacho_file) if entry.tacho else None
-            taken = [] if tacho is None else [tacho]
-            taken += [find(columns, entry.time.column)] if entry.time else []
-            chosen = signals.choose(columns, taken, entry)
+            time = find(columns, entry.time.column) if entry.time else None
+            chosen = signals.choose(columns, [column for column in (tacho, time) if column is not None], entry)
             channels = list(chosen.values())
             samples = channels[0].samples
             rate = None
             if not entry.samples_per_rev:
                 others = [column for column in columns if column not in channels and column != tacho]
-                rate = timebase.sample_rate(channels, timebase.time_channel(others, samples, entry), entry)
+                rate = timebase.sample_rate(channels, time or timebase.time_channel(others, samples), entry)
             elif samples < entry.samples_per_rev:
                 raise InputError(f"it has {samples:,} samples, less than one turn of {entry.samples_per_rev:,}.")
             scales = tuple(signals.scale(channel, entry.channels.get(name), entry) for name, channel in chosen.items())

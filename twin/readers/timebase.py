@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from geartwin.readers.channel import Channel, find, unrounded_rate
+from geartwin.readers.channel import Channel, unrounded_rate
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec import units
 from geartwin.simulation.spec.manifest import ACCELERATION, RecordingKeys
@@ -50,10 +50,8 @@ def refuse_spectrum(channels: list[Channel]) -> None:
             raise InputError(SPECTRUM.format(f'"{channel.name}" is a frequency axis'))
 
 
-def time_channel(channels: list[Channel], samples: int, keys: RecordingKeys) -> Channel | None:
-    """The column that holds the times of the samples, if one does."""
-    if keys.time:
-        return find(channels, keys.time.column)
+def time_channel(channels: list[Channel], samples: int) -> Channel | None:
+    """The column that seems to hold the times of the samples, if one does."""
     candidates = [channel for channel in channels if channel.samples == samples]
     first = [channel for channel in candidates[:1] if is_axis(channel)]
     return next(filter(is_time, candidates), first[0] if first else None)

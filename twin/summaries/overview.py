@@ -36,9 +36,7 @@ def describe_file(path: str | Path, decimal: str | None = None) -> dict[str, Any
             others = [channel for channel in channels if channel not in sensors]
             if not sensors:
                 raise signals.no_acceleration(channels)
-            rate = timebase.sample_rate(
-                sensors, timebase.time_channel(others, longest, RecordingKeys()), RecordingKeys()
-            )
+            rate = timebase.sample_rate(sensors, timebase.time_channel(others, longest), RecordingKeys())
         except InputError as error:
             problem = str(error)
     listed = [
