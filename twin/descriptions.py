@@ -4,6 +4,7 @@ from pathlib import Path
 
 from geartwin.file_checks import is_yaml
 from geartwin.readers.documents import read_document
+from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.scenario import Scenario
 
@@ -25,7 +26,7 @@ def is_scenario(path: str | Path) -> bool:
 def read_scenario(path: str | Path, gearbox: Gearbox | None = None) -> Scenario:
     """A scenario, on its own gearbox or on the one given."""
     document = read_document(path)
-    if "stages" in document.content:
+    if "stages" in document.content and "gearbox" not in document.content:
         raise InputError(f"{path} describes a gearbox, but a scenario is needed here. Name it in one, as `gearbox:`.")
     named = document.content.get("gearbox")
     if gearbox is None and isinstance(named, str):
