@@ -28,6 +28,8 @@ def order_spectrum(tracked: Tracked, gearbox: Gearbox, gear: str) -> Array:
 
 def synchronous_average(tracked: Tracked, gearbox: Gearbox, gear: str, samples: int | None = None) -> Array:
     """The mean turn of a gear, channels × samples in m/s². By default it is sampled as densely as `tracked`."""
+    if samples is not None and samples < 2:
+        raise InputError(f"An average cannot have {samples} samples. Give 2 or more.")
     spectrum = order_spectrum(tracked, gearbox, gear)
     return waveform(spectrum, samples or math.ceil(tracked.rate / kinematics(gearbox).gears[gear].order - 1e-6))
 

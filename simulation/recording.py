@@ -67,6 +67,9 @@ class Recording(Shown):
         for key, quantity in _QUANTITIES.items():
             if isinstance(known.get(key), str):
                 known[key] = quantity.parse(known[key], key)
+            elif isinstance(known.get(key), float | np.floating) and not np.isfinite(known[key]):
+                name = known.get("name", self.name)
+                raise InputError(f"{name}: its {key} is {known[key]}. Give a number, or None if it is not known.")
         if unknown := next((key for key in known if key not in self.__dataclass_fields__), None):
             raise InputError(f'A recording has no "{unknown}". {suggest(unknown, self.__dataclass_fields__)}')
         channels = tuple(known.get("channels") or (f"channel_{index + 1}" for index in range(source.shape[0])))

@@ -167,3 +167,15 @@ def test_only_the_damaged_planet_shows_the_impact():
         planet_averages(
             replace(tracked, signals=tracked.signals[:, : 5 * tracked.samples_per_rev], turns=5), gearbox, "planet"
         )
+
+
+@pytest.mark.parametrize("key", ["speed", "torque", "age"])
+def test_a_condition_that_is_not_a_number_is_refused(key):
+    """A table's empty cell is NaN, which compares as false with every limit."""
+    with pytest.raises(InputError, match=f"run 7: its {key} is nan"):
+        recorded(name="run 7", **{key: np.nan})
+
+
+def test_an_average_of_no_samples_is_refused():
+    with pytest.raises(InputError, match="-3 samples"):
+        synchronous_average(track(recorded(), PAIR), PAIR, "pinion", -3)
