@@ -1,6 +1,6 @@
 """RUL on simulated lives: the twin's filter beside the papers' models and the fleet's mean life minus age.
 
-Usage: python benchmarks/rul_targets.py [ROW ...] [--lives 100] [--rigs 0 1 2 3 4] [--seed 2] [--cache DIR]
+Usage: python benchmarks/rul_targets.py [ROW ...] [--lives 100] [--rigs 0 1 …] [--seed 2] [--cache DIR]
 
 The rows are study, wear, crack, change and oh58. --cache keeps twins, lives and the other models' answers between runs.
 """
@@ -31,7 +31,7 @@ class Bench:
     """Each part of the work is a method, so that it can be cached by its name and arguments."""
 
     lives: int = 100
-    rigs: tuple = (0, 1, 2, 3, 4)
+    rigs: tuple = tuple(range(10))
     seed: int = 2
     cache: Path | None = None
 

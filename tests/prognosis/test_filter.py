@@ -131,7 +131,11 @@ def test_repeated_and_sparse_readings_give_nearly_the_same_interval(model):
 
 def test_monitoring_may_start_in_mid_life(model):
     recordings, _, end = life()
-    assert metrics.life_error(model.rul(recordings[len(recordings) // 2 : -2]), end) < 0.25
+    late = recordings[len(recordings) // 2 : -2]
+    answer, prior = model.rul(late), model.rul(late[-1:])
+    assert answer.status == "degrading"
+    assert metrics.covers(answer, end, 0.98)
+    assert metrics.life_error(answer, end) < metrics.life_error(prior, end) / 2
 
 
 def test_a_plan_scales_the_rul_as_paris_law_does(model):
