@@ -23,6 +23,13 @@ def is_scenario(path: str | Path) -> bool:
     return "gearbox" in read_document(path).content
 
 
+def stored_gearbox_file(path: str | Path) -> Path | None:
+    """The twin or data set that a scenario names as its gearbox, if it does."""
+    named = read_document(path).content.get("gearbox")
+    file = Path(path).parent / named if isinstance(named, str) else None
+    return file if file and file.is_file() and not is_yaml(file) else None
+
+
 def read_scenario(path: str | Path, gearbox: Gearbox | None = None) -> Scenario:
     """A scenario, on its own gearbox or on the one given."""
     document = read_document(path)

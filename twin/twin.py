@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from geartwin.descriptions import read_gearbox, read_scenario
+from geartwin.descriptions import read_gearbox, read_scenario, stored_gearbox_file
 from geartwin.file_checks import is_yaml
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
@@ -51,8 +51,15 @@ class Twin:
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
-        """Either of those, by the file's name."""
-        return cls.from_yaml(path) if is_yaml(path) else cls.load(path)
+        """Either of those, by the file's name. A scenario whose gearbox is a twin gives that twin, as calibrated."""
+        if not is_yaml(path):
+            return cls.load(path)
+        if named := stored_gearbox_file(path):
+            from geartwin.store.container import stored_kind
+
+            if stored_kind(named) == "twin":
+                return cls.load(named)
+        return cls.from_yaml(path)
 
     def save(self, path: str | Path) -> None:
         """As one HDF5 file, which appears whole or not at all."""

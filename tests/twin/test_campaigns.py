@@ -184,6 +184,13 @@ def test_an_input_or_a_twin_is_never_replaced(write, run):
     assert "some other file" in run("simulate", "scenario.yaml", "-o", write("1\n2\n", "run.dat"), code=2).stderr
 
 
+def test_a_scenario_that_names_a_twin_opens_with_what_the_twin_has_seen(write, monkeypatch):
+    gt.Twin.from_yaml("helical-rig.yaml").save("rig.twin")
+    monkeypatch.setattr(gt.Twin, "load", lambda path: path.name)
+    assert gt.Twin.open(write(GRID.replace("helical-rig.yaml", "rig.twin"))) == "rig.twin"
+    assert gt.Twin.open(write(GRID)).calibration is None
+
+
 def test_resuming_redoes_only_what_is_missing_or_spoilt(write, tmp_path):
     gt.simulate(write(GRID), "whole.h5")
     with pytest.raises(Stop):
