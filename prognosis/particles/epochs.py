@@ -45,10 +45,14 @@ class Epoch:
 
 @dataclass(eq=False)
 class Run:
-    """Readings that can be compared line by line: one speed and torque, the same sensors, no maintenance between."""
+    """Readings that can be compared line by line: one speed and torque, the same sensors, no maintenance between.
+
+    Loads with different names differ, since their fitted torques may be alike by chance.
+    """
 
     speed: float
     torque: float
+    load: str | None
     positions: tuple[int, ...]
     epochs: list[Epoch] = field(default_factory=list)
     latest: list[Epoch] = field(default_factory=list)
@@ -58,8 +62,8 @@ class Run:
     def count(self) -> int:
         return sum(epoch.count for epoch in self.epochs)
 
-    def takes(self, speed: float, torque: float, signal: Signal) -> bool:
-        if self.closed or signal.positions != self.positions:
+    def takes(self, speed: float, torque: float, load: str | None, signal: Signal) -> bool:
+        if self.closed or signal.positions != self.positions or (load and self.load and load != self.load):
             return False
         # The highest lines come and go with the speed.
         sensors = (np.isnan(np.hstack(each.lines)).all(axis=1) for each in (signal, self.epochs[-1]))
@@ -89,9 +93,10 @@ class Summary:
         """By what share a line differs from one reading to the next, beyond noise: remounting, temperature, speed."""
         return math.sqrt(self._squares / self._weight)
 
-    def add(self, age: float, speed: float, torque: float, signal: Signal) -> None:
+    def add(self, age: float, speed: float, torque: float, load: str | None, signal: Signal) -> None:
         """Take in the next reading."""
-        run = next((run for run in self.runs if run.takes(speed, torque, signal)), Run(speed, torque, signal.positions))
+        taking = (run for run in self.runs if run.takes(speed, torque, load, signal))
+        run = next(taking, Run(speed, torque, load, signal.positions))
         others = [other for other in self.runs if other is not run]
         if len(others) == _MOST_RUNS:
             others.remove(min(others, key=lambda other: other.count))

@@ -72,7 +72,7 @@ class Monitor:
             )
             self.leave_out(self._unexplained)
             return
-        self._summary.add(reading.age, reading.speed, self._torque, reading.signal)
+        self._summary.add(reading.age, reading.speed, self._torque, reading.load, reading.signal)
 
     def leave_out(self, problem: str) -> None:
         """Name a recording that could not be used in every later answer."""

@@ -41,6 +41,15 @@ def steady(speed=SPEED, torque=130.0):
     return [Block(duration=1e4 * HOUR, speed=speed, torque=torque)]
 
 
+def test_a_change_of_named_load_is_no_damage_though_the_fitted_torques_are_alike(model):
+    monitor = model.monitor()
+    for hour in range(8):
+        sound = record(hour).replace(age=hour * HOUR, load="light" if hour < 4 else "heavy")
+        monitor.add(model.probe.read(sound.replace(signals=sound.signals * (1 if hour < 4 else 3))))
+    assert [(run.load, run.count) for run in monitor._summary.runs] == [("light", 4), ("heavy", 4)]
+    assert monitor.rul().status in ("prior_only", "no_degradation")
+
+
 def test_the_sampler_finds_a_narrow_normal_posterior():
     """A standard normal prior, and the sum of two coordinates measured as 2 ± 0.05: the conjugate result."""
 
