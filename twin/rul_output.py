@@ -47,7 +47,7 @@ class Question:
 
 
 def show_answers(answers: Answers, question: Question, as_json: bool, plot: Path | None, each: bool = False) -> None:
-    """With one unit and one plan the JSON is that answer; otherwise it is the answer at most risk, with all in `units`."""
+    """The JSON is the answer at most risk. If there are several units or plans, `units` holds them all."""
     rows = []
     for plan, units in answers.items():
         histories = {id(own[-1]): own for own in units}
@@ -87,7 +87,11 @@ def _tabulate(rows: list[tuple[str, list[Rul]]], question: Question) -> None:
             worst = max(answer.damage, key=lambda each: (each.first, each.sizes[1] / each.limit), default=None)
             age = None if answer.status == "unusable" else answer.text(answer.age)
             cells = {"plan": plan or None, "unit": answer.unit_id, "status": answer.status, "age": age}
-            cells |= {"RUL": median, "90 % interval": low and f"{low} to {high}", **question.cells(answer)}
+            cells |= {
+                "RUL": median,
+                "90 % interval": low if low == high else f"{low} to {high}",
+                **question.cells(answer),
+            }
             table.append(
                 cells
                 | {"damage": worst and worst.brief(), "running on": None if plan else answer.details.get("running")}

@@ -1,7 +1,7 @@
 """From particles to an answer: the status, the remaining life under some running, and what it rests on."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -47,7 +47,11 @@ def answer(
     rows[:, priors.DRIFT] += scatter * rng.standard_normal(len(rows))
     times = Course(mechanisms, ahead, np.zeros(len(mechanisms)), now)(rows, places)[1]
     remaining = Distribution.from_samples(times.min(axis=1), model.horizon)
-    status = _status(situation, remaining)
+    status, hidden = _status(situation, remaining), []
+    if status in ("prior_only", "no_degradation"):
+        hidden = [each.name for index, each in enumerate(mechanisms) if _too_faint(model, situation, index)]
+    if len(hidden) == len(mechanisms):
+        status = "prior_only"  # the signals could not have shown otherwise
     if status == "past_threshold" and (doubt := 1 - remaining.cdf(0.0)) > 0.05:
         notes = [f"There is a {100 * doubt:.0f} % chance that it is still within the limit.", *notes]
 
@@ -57,9 +61,14 @@ def answer(
         Damage(each.kind, each.gear, tuple(map(float, size)), each.limit, float(chance))
         for each, size, chance in zip(mechanisms, sizes, first.mean(axis=0), strict=True)
     )
-    notes = [*_reliance(model, situation, status), *notes]
+    notes = [*_reliance(model, situation, status, hidden), *notes]
     drawn = trends(mechanisms, situation, rows, ahead, remaining.outlook)
-    details = {"running": how, "twin_is_exact": round(posterior.exact, 3), "readings": situation.readings}
+    details: dict[str, Any] = {
+        "running": how,
+        "twin_is_exact": round(posterior.exact, 3),
+        "readings": situation.readings,
+    }
+    details["hidden"] = hidden
     return Rul(status, now, remaining, model.name, tuple(notes), drawn, unit_id, details=details, damage=damage)
 
 
@@ -84,7 +93,7 @@ def _progress(places: Array) -> Array:
     return np.asarray(np.ptp(np.maximum(places, 2), axis=2).max(axis=1))
 
 
-def _reliance(model: "TwinFilter", situation: Situation, status: Status) -> list[str]:
+def _reliance(model: "TwinFilter", situation: Situation, status: Status, hidden: list[str]) -> list[str]:
     """What the answer rests on, other than the measurements."""
     notes = []
     for index, mechanism in enumerate(model.mechanisms):
@@ -93,7 +102,7 @@ def _reliance(model: "TwinFilter", situation: Situation, status: Status) -> list
             notes.append(
                 f"For {mechanism.name} it still rests on the literature's range of {', '.join(mechanism.assumed)}."
             )
-        if status in ("prior_only", "no_degradation") and _too_faint(model, situation, index):
+        if mechanism.name in hidden:
             notes.append(
                 f"In these recordings, {mechanism.name} stays under the noise until late in its growth, so seeing none "
                 "says little. Inspect it, or record for longer."

@@ -114,8 +114,9 @@ def test_it_says_when_noise_would_hide_the_damage(model):
     noisy = [
         each.replace(signals=each.signals + rng.normal(0, 3 * each.signals.std(), each.signals.shape)) for each in quiet
     ]
-    said = [any("under the noise" in note for note in model.rul(each).notes) for each in (quiet, noisy)]
-    assert said == [False, True]
+    answers = [model.rul(each) for each in (quiet, noisy)]
+    assert [any("under the noise" in note for note in each.notes) for each in answers] == [False, True]
+    assert (answers[1].status, answers[1].details["hidden"]) == ("prior_only", ["crack on wheel"])
 
 
 def test_an_improving_history_invents_no_end(model):

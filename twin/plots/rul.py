@@ -45,6 +45,9 @@ def plot_rul_over_time(estimates: Sequence[Rul], life: float | None = None) -> F
     low, high = (np.array([each.latest_stop(risk) for each in estimates], float) / unit for risk in BAND[::2])
     axis.fill_between(ages, low, high, color=BLUE, alpha=0.2, linewidth=0, label="90 % interval")
     axis.plot(ages, medians, ".-", color=BLUE, markersize=3, label="median")
+    if (beyond := np.isnan(medians) & np.isfinite(high)).any():
+        top = {"transform": axis.get_xaxis_transform(), "markersize": 4, "label": "median beyond the horizon"}
+        axis.plot(ages[beyond], np.full(beyond.sum(), 0.98), "^", color=BLUE, **top)
     if life is not None:
         axis.plot([ages[0], life / unit], [life / unit - ages[0], 0], "--", color=GREY, label="truth")
     usual = np.quantile(np.nan_to_num(medians), 0.9) if life is None else life / unit - ages[0]

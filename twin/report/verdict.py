@@ -77,6 +77,9 @@ def verdict_on(unit: Examination, risk: float) -> Verdict:
     if rul and stop == 0:
         why = "The recordings say too little to rule that out. More of them, or an inspection, would."
         return Verdict("measure", "At the assumed rate of growth it may be at its limit", (why, *seen), stop)
+    if hidden := rul and rul.details.get("hidden"):
+        why = "It would stay under the noise until late in its growth. Inspect at the next stop, or record for longer."
+        return Verdict("watch", f"No fault is seen, but {' or '.join(hidden)} would not show", (why, *seen), stop)
     if unit.diagnosis:
         return Verdict("run", "No fault is found", (*seen, *([MEANINGS[rul.status]] if rul else [])), stop)
     if rul and rul.status == "no_degradation":
