@@ -71,6 +71,13 @@ class Diagnosis(Shown):
         """Such as "wear on wheel or pinion", where two gears cannot be told apart."""
         return f"{self.verdict} or {self.rival}" if self.rival else self.verdict
 
+    @property
+    def doubt(self) -> str | None:
+        """Why it is called healthy although a fault is likelier, if that is so."""
+        if self.state == HEALTHY and self.probabilities.get(HEALTHY, 1.0) < 0.5:
+            return "it is under the alarm's threshold, but a fault that hardly shows would look the same"
+        return None
+
     def size_text(self) -> str:
         """Such as "depth 2.1 mm (1.6 to 2.7 mm)"; empty if there is no size."""
         if not (self.severity and math.isfinite(self.severity)):
@@ -80,6 +87,8 @@ class Diagnosis(Shown):
             quantity.show(float(f"{value:.2g}")).replace("um", "µm") if quantity else f"{value:.3g}"
             for value in (self.severity, *(self.severity_interval or ()))
         )
+        if key == "count":
+            key, size = size, "tooth" if size == "1" else "teeth"
         return f"{key} {size}" + (f" ({ends[0].split()[0]} to {ends[1]})" if len(set(ends)) > 1 else "")
 
     def plot(self) -> "Figure":

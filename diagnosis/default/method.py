@@ -181,6 +181,8 @@ class TwinMethod(Model):
         notes = [*self.baseline.expected.conditions.notes(observation), observation.doubt]
         if findings.standing == OTHER_UNIT:
             notes.append("there is no healthy recording of this unit as it is now, so only gross faults show")
+            if self.units == (None,):
+                notes.append("the healthy recordings name no unit; if they are of this one, leave out its unit_id")
         if self.baseline.is_wider_than(observation):
             notes.append("its band is narrower than that of the healthy recordings, so only its lines are judged")
         if blind := [gear for gear in self.gearbox.gears if gear not in findings.profiles]:

@@ -89,6 +89,7 @@ SLOW = replace(forecast(), remaining=Distribution(HOUR * np.array([0, 5000.0]), 
     [
         ([SOUND] * 3, None, "run", None),
         ([SOUND] * 3, forecast("prior_only"), "run", 110),
+        ([SOUND] * 3, replace(forecast("prior_only"), details={"hidden": ["crack on wheel"]}), "watch", 110),
         ([SOUND, SOUND, CRACK], None, "measure", None),
         ([SOUND, SOUND, ODD], forecast("no_degradation"), "measure", None),
         ([CRACK] * 3, None, "inspect", None),
@@ -144,6 +145,12 @@ def test_a_close_fit_does_not_hide_that_the_mesh_lines_are_missing(sound):
     fit, missing = (check for check in checks if check.topic == "Twin")
     assert (fit.sound, missing.sound) == (True, False)
     assert "as if pinion had 29 teeth" in missing.text
+
+
+def test_health_that_is_less_likely_than_a_fault_is_a_reason_for_caution(sound):
+    unsure = [replace(SOUND, probabilities={"healthy": share, "unknown": 1 - share}) for share in (0.15, 0.9)]
+    pages = [told_report(sound, {"a": ([each], None)}).html() for each in unsure]
+    assert ["would look the same" in page for page in pages] == [True, False]
 
 
 def test_a_fleet_is_ranked_by_risk(sound):

@@ -84,7 +84,7 @@ def _print(series: "Series", caution: str | None) -> None:
         percent = None if chance is None else f"{100 * chance:.0f}"
         gear, size = " or ".join(filter(None, (found.gear, found.rival))) or None, found.size_text() or None
         rows.append([*_place(entry).values(), found.state, gear, found.kind, size, percent, mark])
-        for note in found.notes:
+        for note in filter(None, (*found.notes, found.doubt)):
             notes.setdefault(note, []).append(entry.name)
     columns = ["recording", "unit", "age, h", "state", "gear", "kind", "size (90 % interval)", "probability, %", ""]
     used = [index for index in range(len(columns)) if any(row[index] is not None for row in rows)]

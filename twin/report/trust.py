@@ -58,7 +58,8 @@ def unit_checks(unit: Examination) -> Iterator[Check]:
         yield Check("Recordings", False, f"{total - len(used):,} of {total:,} could not be used{latest}.")
     if total > 1 and any(each.age is None for each in unit.measurements):
         yield Check("Recordings", False, "They lack ages, so they are taken as one history in the order given.")
-    for note in dict.fromkeys([*(used[-1].notes if used else ()), *(unit.diagnosis.notes if unit.diagnosis else ())]):
+    said = (*found.notes, found.doubt) if (found := unit.diagnosis) else ()
+    for note in dict.fromkeys(filter(None, (*(used[-1].notes if used else ()), *said))):
         yield Check("Latest recording", False, f"{note[0].upper()}{note[1:].removesuffix('.')}.")
     if unit.no_rul and used:
         yield Check("Remaining life", False, unit.no_rul)

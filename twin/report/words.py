@@ -15,7 +15,8 @@ def fault_text(diagnosis: Diagnosis) -> str:
     """What a diagnosis found, as a phrase."""
     if diagnosis.state == HEALTHY:
         return "Healthy"
-    return "Abnormal, of no known kind" if diagnosis.verdict == UNKNOWN else named(diagnosis.kind, diagnosis.gear)
+    gears = " or ".join(filter(None, (diagnosis.gear, diagnosis.rival)))
+    return "Abnormal, of no known kind" if diagnosis.verdict == UNKNOWN else named(diagnosis.kind, gears)
 
 
 def confidence_text(diagnosis: Diagnosis) -> str:
