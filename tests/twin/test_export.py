@@ -129,3 +129,9 @@ def test_export_into_the_empty_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     export_recordings([Recording(VALUES, 1000)], ".")
     assert sorted(path.name for path in Path().iterdir()) == ["1_recording.csv", "manifest.yaml", "truth.csv"]
+
+
+def test_a_tacho_file_is_found_beside_its_recording(tmp_path):
+    export_recordings([Recording(VALUES[:1], 1000, tacho=Tacho(np.arange(10) / 20))], tmp_path / "day", "wav")
+    (manifest := tmp_path / "m.yaml").write_text("unit: g\ntacho: {file: '{stem}.tacho.csv'}\nrecordings: [day/*.wav]")
+    np.testing.assert_allclose(read_recordings(manifest)[0].tacho.times, np.arange(10) / 20)

@@ -35,7 +35,11 @@ class RecordingFile:
     def paths(self) -> list[Path]:
         """The file, and that of its tacho if it has one of its own."""
         path, tacho = self.folder / self.entry.file, self.entry.tacho
-        return [path, *([self.folder / tacho.file.replace("{stem}", path.stem)] if tacho and tacho.file else [])]
+        if not (tacho and tacho.file):
+            return [path]
+        name = tacho.file.replace("{stem}", path.stem)
+        stated, beside = self.folder / name, path.parent / name
+        return [path, beside if "{stem}" in tacho.file and beside.is_file() else stated]
 
     def open(self) -> Recording:
         entry, (path, *tacho_file) = self.entry, self.paths
