@@ -10,7 +10,7 @@ from geartwin.diagnosis import evaluation
 from geartwin.diagnosis.comparison import Comparison
 from geartwin.diagnosis.examples import Examples
 from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
-from geartwin.recordings import check_gears, read_recordings
+from geartwin.recordings import check_gears, read_recordings, truths_of
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.store.container import stored_kind
@@ -56,5 +56,5 @@ def labelled(source: Labelled, gearbox: Gearbox) -> Examples:
         return source
     recordings = read_recordings(source) if isinstance(source, str | PathLike) else source
     check_gears(recordings, gearbox)
-    truths: Any = recordings.truths()
+    truths: Any = truths_of(recordings)
     return Examples(recordings, truths)

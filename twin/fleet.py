@@ -71,7 +71,7 @@ def unit_asker(
     if load_log is not None or any(plan is not None for plan in plans):
         if not isinstance(prognoser, TwinFilter):
             raise InputError(f'"{prognoser.name}" knows no physics, so it takes no plan or load log. Use "twin".')
-        from geartwin.duties import read_load_logs, read_plan
+        from geartwin.readers.duties import read_load_logs, read_plan
 
         gearbox = prognoser.probe.gearbox
         plans = [None if plan is None else read_plan(plan, gearbox) for plan in plans]

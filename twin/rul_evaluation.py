@@ -11,7 +11,7 @@ import numpy as np
 from geartwin.fleet import Unit, split_units, unit_asker
 from geartwin.prognosis.comparison import FLEET, Followed, RulComparison, fleet_estimate
 from geartwin.prognosis.limits import Condition
-from geartwin.recordings import read_recordings
+from geartwin.recordings import read_recordings, truths_of
 from geartwin.simulation.aliases import Array, Progress, no_progress
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map
@@ -58,8 +58,7 @@ def evaluate_rul(
 
 def _life(unit: Unit) -> float | None:
     name, recordings = unit
-    truths = recordings.truths() if hasattr(recordings, "truths") else []
-    lives = {None if truth.censored else truth.life for truth in truths if truth and truth.life}
+    lives = {None if truth.censored else truth.life for truth in truths_of(recordings) if truth and truth.life}
     if len(lives) > 1:
         raise InputError(f"{name or 'The recordings'} has {len(lives)} lives. Give each life a unit_id of its own.")
     return lives.pop() if lives else None

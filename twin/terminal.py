@@ -1,81 +1,18 @@
-"""What the commands share: results on standard output, progress on standard error, and common options."""
+"""Results on standard output, and progress on standard error."""
 
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from geartwin.simulation.errors import InputError
-
 if TYPE_CHECKING:
     from geartwin.simulation.aliases import Progress
 
 _ROWS_SHOWN = 20
-
-FILE = click.Path(path_type=Path)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-seed_option = click.option("--seed", type=click.IntRange(min=0), help="Repeats a run, whatever the number of workers.")
-workers_option = click.option("--workers", type=click.IntRange(min=1), help="Threads. Default: one for each core.")
-scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
-
-
-def chance(value: str | float) -> float:
-    """The type of an option that is a probability: 0.05, or "5 %"."""
-    from geartwin.simulation.spec.quantities import FRACTION
-
-    try:
-        share = FRACTION.validate(value, units_required=False)
-    except ValueError:
-        share = math.nan
-    if not 0 < share < 1:
-        raise click.BadParameter(f'{value} is not between 0 and 1. Write it like 0.05, or "5 %".')
-    return share
-
-
-false_alarm_option = click.option(
-    "--false-alarm-rate", type=chance, default=0.01, metavar="RATE", help="For each healthy recording. Default: 1 %."
-)
-risk_option = click.option(
-    "--risk",
-    type=chance,
-    default=0.05,
-    metavar="CHANCE",
-    help="The chance of failure that sets the latest stop, and the order of units. Default: 5 %.",
-)
-
-
-@contextmanager
-def workers_from(workers: int | None, scheduler: str | None) -> Iterator[Any]:
-    """What `--workers` and `--scheduler` ask for: a number of threads, or a Dask client."""
-    if scheduler is None:
-        yield workers
-        return
-    if workers:
-        raise InputError("--workers counts local threads, and --scheduler runs elsewhere. Give one of them.")
-    if find_spec("distributed") is None:
-        raise InputError('--scheduler needs Dask. Install it with: pip install "distributed>=2025.1"')
-    from distributed import Client
-
-    try:
-        client = Client(scheduler, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {scheduler} ({error}). Check the address.") from None
-    with client:
-        yield client
-
-
-@contextmanager
-def blaming(file: Path) -> Iterator[None]:
-    """Puts a file's name before a complaint that was found only when its content was used."""
-    try:
-        yield
-    except InputError as error:
-        raise error if str(file) in str(error) else InputError(f"{file}: {error}") from None
 
 
 def print_json(result: Any) -> None:

@@ -141,7 +141,7 @@ class Twin:
     def rul(self, recordings: "Sequence[Recording]", model: str | None = None, **options: Any) -> "Rul":
         """The remaining life of one unit, at its last recording.
 
-        `options` are `future` (a planned duty) and `load_log`, each a file or what `geartwin.duties` reads from one.
+        `options` are `future` (a planned duty) and `load_log`, each a file or what `readers.duties` reads from one.
         """
         from geartwin.fleet import unit_rul
 

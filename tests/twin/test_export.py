@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geartwin import InputError, Recording, Tacho, export_recording, export_recordings, read_recordings
-from geartwin.inputs import recordings_argument
+from geartwin.commands.recording_options import recordings_argument
 from geartwin.writers.table import write_table
 
 FORMATS = ["csv", "wav", "mat", "uff"]

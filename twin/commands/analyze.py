@@ -5,19 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from geartwin.file_checks import check_output, check_picture
-from geartwin.inputs import further_recordings, recordings_argument
+from geartwin.commands.options import FILE, json_option, plot_option, workers_option
+from geartwin.commands.recording_options import further_recordings, recordings_argument
+from geartwin.file_checks import check_output
 from geartwin.simulation.errors import InputError
-from geartwin.terminal import FILE, json_option, print_json, progress_bars, workers_option
+from geartwin.terminal import print_json, progress_bars
 
 if TYPE_CHECKING:
     from geartwin.diagnosis.analysis import Analysis
 
 
-@click.command("analyze")
+@click.command()
 @click.argument("gearbox_file", metavar="GEARBOX", type=FILE)
 @click.option("--baseline", type=FILE, multiple=True, metavar="MANIFEST", help="Healthy recordings, for a verdict.")
-@click.option("--plot", type=FILE, metavar="X.png", help="Draw each recording: X.png, or X-1.png, X-2.png, …")
+@plot_option("Draw each recording: X.png, or X-1.png, X-2.png, …")
 @click.option("--table", "-o", type=FILE, metavar="X.csv", help="Write all indicators, by recording, channel and gear.")
 @click.option("--band", type=(float, float), metavar="LOW HIGH", help="Of the envelope, in orders of the input shaft.")
 @click.option("--details", is_flag=True, help="Print each recording's lines and indicators, however many there are.")
@@ -45,8 +46,6 @@ def command(
 
     gearbox = read_gearbox(gearbox_file)
     known = further_recordings(*baseline) if baseline else None
-    if plot:
-        check_picture(plot)
     if table:
         check_output(table)
         if table.suffix.lower() != ".csv":

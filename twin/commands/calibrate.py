@@ -1,28 +1,36 @@
-"""geartwin calibrate"""
+"""`geartwin calibrate`."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from geartwin import terminal
-from geartwin.file_checks import check_picture
-from geartwin.inputs import further_recordings, recordings_argument
+from geartwin.commands.options import (
+    FILE,
+    json_option,
+    plot_option,
+    scheduler_option,
+    seed_option,
+    workers_from,
+    workers_option,
+)
+from geartwin.commands.recording_options import further_recordings, recordings_argument
 from geartwin.simulation.errors import InputError
 from geartwin.summaries.calibration import print_calibration
+from geartwin.terminal import print_json, progress_bars
 
 
 @click.command()
-@click.argument("gearbox_file", metavar="GEARBOX", type=terminal.FILE)
-@click.option("-o", "--output", type=terminal.FILE, help="The twin to write, such as rig.twin.")
-@click.option("--validate", type=terminal.FILE, metavar="MANIFEST", help="Healthy recordings to score on, not to fit.")
-@click.option("--plot", type=terminal.FILE, metavar="X.png", help="Draw measured and simulated spectra together.")
+@click.argument("gearbox_file", metavar="GEARBOX", type=FILE)
+@click.option("-o", "--output", type=FILE, help="The twin to write, such as rig.twin.")
+@click.option("--validate", type=FILE, metavar="MANIFEST", help="Healthy recordings to score on, not to fit.")
+@plot_option("Draw measured and simulated spectra together.")
 @click.option("--evaluations", type=click.IntRange(min=1), help="Of the search. Default: 120 for each parameter.")
 @click.option("--seconds", type=click.FloatRange(min=0, min_open=True), help="End the search after so long.")
-@terminal.seed_option
-@terminal.workers_option
-@terminal.scheduler_option
-@terminal.json_option
+@seed_option
+@workers_option
+@scheduler_option
+@json_option
 @recordings_argument
 def command(
     gearbox_file: Path,
@@ -48,9 +56,7 @@ def command(
     if output is None:
         raise InputError(f"Say where to write the twin, such as: -o {gearbox_file.stem}.twin")
     check_replaceable(output, "twin")
-    if plot:
-        check_picture(plot)
-    with terminal.workers_from(workers, scheduler) as pool, terminal.progress_bars() as progress:
+    with workers_from(workers, scheduler) as pool, progress_bars() as progress:
         budget = {"evaluations": evaluations, "seconds": seconds}
         found = twin.calibrate(recordings, validate=unseen, seed=seed or 0, workers=pool, progress=progress, **budget)
     twin.save(output)
@@ -59,7 +65,7 @@ def command(
 
         save(found.plot(), plot)
     if as_json:
-        terminal.print_json({"output": output} | found.summary())
+        print_json({"output": output} | found.summary())
     else:
         print_calibration(found)
         click.echo(f"Wrote {output}.")

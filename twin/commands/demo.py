@@ -1,4 +1,4 @@
-"""geartwin demo"""
+"""`geartwin demo`."""
 
 import contextlib
 import sys
@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from geartwin import terminal
+from geartwin.commands.options import FILE, json_option
+from geartwin.terminal import print_json, progress_bars
 
 _JOBS = {
     "1. Run the drawing to failure": ["simulate wear-life.yaml -o demo-lives.h5"],
@@ -20,8 +21,8 @@ _JOBS = {
 
 
 @click.command()
-@click.option("-o", "--output", "folder", type=terminal.FILE, default="geartwin-demo", help="Default: geartwin-demo.")
-@terminal.json_option
+@click.option("-o", "--output", "folder", type=FILE, default="geartwin-demo", help="Default: geartwin-demo.")
+@json_option
 @click.pass_context
 def command(context: click.Context, folder: Path, as_json: bool) -> None:
     """Run all three jobs on a simulated rig, and leave the files to look at and edit."""
@@ -31,7 +32,7 @@ def command(context: click.Context, folder: Path, as_json: bool) -> None:
         shipped.copy(name, folder)
     with contextlib.chdir(folder), contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         click.echo("The demo's rig is simulated. It differs from its drawing, and the twin is told only the drawing.")
-        with terminal.progress_bars() as progress:
+        with progress_bars() as progress:
             true_rul_h = demo_machine.record(Path("demo-healthy.h5"), Path("demo-measurements.h5"), progress)
         for title, lines in _JOBS.items():
             click.secho(f"\n{title}", bold=True)
@@ -40,4 +41,4 @@ def command(context: click.Context, folder: Path, as_json: bool) -> None:
                 context.find_root().command.main(line.split(), "geartwin", standalone_mode=False)
         click.echo(f"\nThe simulated machine really has {true_rul_h:,.0f} h left. Open {folder / 'demo-report.html'}.")
     if as_json:
-        terminal.print_json({"folder": folder, "simulated": True, "true_rul_h": true_rul_h})
+        print_json({"folder": folder, "simulated": True, "true_rul_h": true_rul_h})

@@ -1,27 +1,30 @@
-"""geartwin diagnose"""
+"""`geartwin diagnose`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from geartwin import terminal
-from geartwin.inputs import recordings_argument
+from geartwin.commands.options import FILE, json_option, plot_option, workers_option
+from geartwin.commands.recording_options import recordings_argument
+from geartwin.readers.failures import blaming
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.units import HOUR
+from geartwin.terminal import print_json, print_table, progress_bars
 
 if TYPE_CHECKING:
     from geartwin.diagnosis.series import Alarm, Entry, Series
 
-_FIELDS = "state gear rival kind severity severity_interval tooth case score probabilities evidence notes".split()  # noqa: SIM905
+_FINDING = ("gear", "rival", "kind", "severity", "severity_interval", "tooth")
+_FIELDS = ("state", *_FINDING, "case", "score", "probabilities", "evidence", "notes")
 
 
-@click.command("diagnose")
-@click.argument("twin_file", metavar="TWIN", type=terminal.FILE)
+@click.command()
+@click.argument("twin_file", metavar="TWIN", type=FILE)
 @click.option("--method", help="One that the twin was trained in. Default: twin.")
-@click.option("--plot", type=terminal.FILE, metavar="X.png", help="Draw the series, or a single recording's evidence.")
-@terminal.workers_option
-@terminal.json_option
+@plot_option("Draw the series, or a single recording's evidence.")
+@workers_option
+@json_option
 @recordings_argument
 def command(
     twin_file: Path, recordings: Any, method: str | None, plot: Path | None, workers: int | None, as_json: bool
@@ -35,21 +38,19 @@ def command(
     from geartwin.twin import Twin
 
     twin = Twin.open(twin_file)
-    with terminal.blaming(twin_file):
+    with blaming(twin_file):
         caution = getattr(twin.diagnoser(method), "caution", None)
     check_gears(recordings, twin.gearbox)
-    if plot:
-        from geartwin.plots.style import check_picture, save
-
-        check_picture(plot)
-    with terminal.progress_bars() as progress:
+    with progress_bars() as progress:
         series = twin.diagnose_series(recordings, method, workers=workers, progress=progress)
     if judged := [entry.diagnosis for entry in series.entries if entry.diagnosis]:
         if plot:
+            from geartwin.plots.style import save
+
             save((series if len(judged) > 1 else judged[0]).plot(), plot)
         if as_json:
             rows, alarms = list(map(_row, series.entries)), list(map(_alarm, series.alarms))
-            terminal.print_json({"recordings": rows, "alarms": alarms, "caution": caution})
+            print_json({"recordings": rows, "alarms": alarms, "caution": caution})
         else:
             _print(series, caution)
     if errors := dict.fromkeys(entry.error for entry in series.entries if entry.error):
@@ -67,9 +68,8 @@ def _row(entry: "Entry") -> dict[str, Any]:
 
 
 def _alarm(alarm: "Alarm") -> dict[str, Any]:
-    return (
-        _place(alarm.raised) | {key: getattr(alarm.diagnosis, key) for key in _FIELDS[1:7]} | {"stands": alarm.stands}
-    )
+    finding = {key: getattr(alarm.diagnosis, key) for key in _FINDING}
+    return _place(alarm.raised) | finding | {"stands": alarm.stands}
 
 
 def _print(series: "Series", caution: str | None) -> None:
@@ -88,7 +88,7 @@ def _print(series: "Series", caution: str | None) -> None:
             notes.setdefault(note, []).append(entry.name)
     columns = ["recording", "unit", "age, h", "state", "gear", "kind", "size (90 % interval)", "probability, %", ""]
     used = [index for index in range(len(columns)) if any(row[index] is not None for row in rows)]
-    terminal.print_table([columns[index] for index in used], ([row[index] for index in used] for row in rows))
+    print_table([columns[index] for index in used], ([row[index] for index in used] for row in rows))
     standing = [alarm for alarm in series.alarms if alarm.stands]
     for alarm in standing:
         found, unit = alarm.diagnosis, f" on {alarm.raised.unit_id}" * bool(alarm.raised.unit_id)

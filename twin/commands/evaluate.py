@@ -7,29 +7,39 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
-from geartwin.inputs import further_recordings, optional_recordings_argument
-from geartwin.simulation.errors import InputError
-from geartwin.terminal import (
+from geartwin.commands.options import (
     FILE,
     false_alarm_option,
     json_option,
-    print_json,
-    print_table,
-    progress_bars,
+    plot_option,
     scheduler_option,
     seed_option,
     workers_from,
     workers_option,
 )
+from geartwin.commands.recording_options import further_recordings, optional_recordings_argument
+from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
+from geartwin.simulation.errors import InputError
+from geartwin.terminal import print_json, print_table, progress_bars
 
 if TYPE_CHECKING:
     from geartwin.simulation.recording import Recording
 
-_OF_DIAGNOSIS = "methods split folds test synthetic healthy_only shuffle_labels false_alarm_rate seeds seed".split()  # noqa: SIM905
+_OF_DIAGNOSIS = (
+    "methods",
+    "split",
+    "folds",
+    "test",
+    "synthetic",
+    "healthy_only",
+    "shuffle_labels",
+    "false_alarm_rate",
+    "seeds",
+    "seed",
+)
 
 
-@click.command("evaluate", epilog=f"\b\nMethods:\n{click.wrap_text(', '.join(METHODS))}")
+@click.command(epilog=f"\b\nMethods:\n{click.wrap_text(', '.join(METHODS))}")
 @click.argument("gearbox", type=FILE)
 @click.option(
     "-m", "--method", "methods", metavar="M", multiple=True, help=f"May be repeated; or all. Default: {DEFAULT_METHOD}."
@@ -56,9 +66,7 @@ _OF_DIAGNOSIS = "methods split folds test synthetic healthy_only shuffle_labels 
     help="Score a twin's RUL model on lives: twin, wiener, paris or all.",
 )
 @click.option("--start", type=float, help="With --model: the share of life from which estimates count. Default: 0.2.")
-@click.option(
-    "--plot", type=FILE, metavar="X.png", help="Draw accuracies, ROC curves, calibration and confusion; or RULs."
-)
+@plot_option("Draw accuracies, ROC curves, calibration and confusion; or RULs.")
 @seed_option
 @workers_option
 @scheduler_option
@@ -91,10 +99,7 @@ def command(
     tested = further_recordings(test) if test else None
     borrowed = [further_recordings(path) for path in synthetic]
     if plot:
-        from geartwin.plots.style import check_picture, save
-
         check_not_input(plot, (), gearbox)
-        check_picture(plot)
     design |= {"test": tested, "synthetic": borrowed}
     with workers_from(workers, scheduler) as pool, progress_bars() as progress:
         first = seed or 0
@@ -114,6 +119,8 @@ def command(
         for method, reason in () if models else comparison.refusals.items():
             click.echo(f"{method} is left out: {reason}")
     if plot:
+        from geartwin.plots.style import save
+
         save(comparison.plot(), plot)
 
 

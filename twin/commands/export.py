@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from geartwin.inputs import recordings_argument
-from geartwin.terminal import FILE, json_option, print_json, progress_bars
+from geartwin.commands.options import FILE, json_option
+from geartwin.commands.recording_options import recordings_argument
+from geartwin.terminal import print_json, progress_bars
 
 
-@click.command("export")
+@click.command()
 @click.option("-o", "--output", type=FILE, required=True, metavar="DIR", help="A new or empty folder.")
 @click.option("--format", "format_", type=click.Choice(["csv", "wav", "mat", "uff"]), default="csv", show_default=True)
 @json_option

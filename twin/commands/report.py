@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
-from geartwin.inputs import recordings_argument
-from geartwin.terminal import FILE, json_option, print_json, progress_bars, risk_option, workers_option
+from geartwin.commands.options import FILE, json_option, risk_option, workers_option
+from geartwin.commands.recording_options import recordings_argument
+from geartwin.terminal import print_json, progress_bars
 
 
-@click.command("report")
+@click.command()
 @click.argument("twin_file", metavar="TWIN", type=FILE)
 @click.option("-o", "--output", type=FILE, metavar="X.html", required=True, help="The page to write.")
 @click.option("--future", type=FILE, metavar="PLAN.yaml", help="The planned duty.")

@@ -6,16 +6,24 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from geartwin.inputs import optional_recordings_argument
+from geartwin.commands.options import (
+    FILE,
+    json_option,
+    plot_option,
+    risk_option,
+    scheduler_option,
+    workers_from,
+    workers_option,
+)
+from geartwin.commands.recording_options import optional_recordings_argument
 from geartwin.simulation.errors import InputError
-from geartwin.terminal import FILE, json_option, risk_option, scheduler_option, workers_from, workers_option
 
 if TYPE_CHECKING:
     from geartwin.prognosis.rul import Rul
     from geartwin.simulation.recording import Recording
 
 
-@click.command("rul")
+@click.command()
 @click.argument("twin", type=FILE, required=False)
 @click.option(
     "--model", metavar="M", help="twin, wiener or paris. Default: twin; for a table, the one that predicts best."
@@ -38,7 +46,7 @@ if TYPE_CHECKING:
 @click.option("--at", type=float, metavar="TIME", help="Use the history only up to this time.")
 @click.option("--shape", type=float, help="Fix the Wiener model's power of time, or Paris's exponent.")
 @click.option("--falling", is_flag=True, help="The index falls towards its threshold.")
-@click.option("--plot", type=FILE, metavar="X.png", help="Draw the history and its forecast.")
+@plot_option("Draw the history and its forecast.")
 @workers_option
 @scheduler_option
 @json_option
@@ -63,7 +71,7 @@ def command(
     Recordings of several units give a table, with the unit at most risk first.
     With --history, --unit ID picks one unit of a table of several, and the others serve as its fleet.
     """
-    from geartwin.rul_output import Question, show_answers
+    from geartwin.summaries.rul import Question, show_answers
 
     if plot:
         from geartwin.recordings import check_not_input
@@ -80,10 +88,8 @@ def command(
     from geartwin.fleet import fleet_answers
     from geartwin.twin import Twin
 
-    prognoser, plans = (
-        Twin.load(twin).prognoser(model),
-        {str(path or ""): path for path in list[Path | None](future) or [None]},
-    )
+    prognoser = Twin.load(twin).prognoser(model)
+    plans: dict[str, Path | None] = {str(path): path for path in future} or {"": None}
     with workers_from(workers, scheduler) as pool:
         answers = fleet_answers(prognoser, recordings, list(plans.values()), load_log, each, pool)
     show_answers(dict(zip(plans, answers, strict=True)), question, as_json, plot, each)

@@ -1,4 +1,4 @@
-"""geartwin show"""
+"""`geartwin show`."""
 
 from itertools import chain, count
 from pathlib import Path
@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from geartwin import terminal
+from geartwin.commands.options import FILE, json_option
 from geartwin.file_checks import check_picture
+from geartwin.readers.failures import blaming
 from geartwin.simulation.errors import InputError
+from geartwin.terminal import print_json
 
 if TYPE_CHECKING:
     from geartwin.summaries.subjects import Subject
@@ -17,7 +19,7 @@ _ANY_NAME = "*"
 
 
 @click.command()
-@click.argument("file", type=terminal.FILE, required=False, metavar="FILE")
+@click.argument("file", type=FILE, required=False, metavar="FILE")
 @click.option("--torque", help='At the input, such as "40 N*m". Default: the scenario\'s highest, or 100 N/mm of face.')
 @click.option(
     "--speed", help='At the input, such as "1800 rpm", for frequencies in Hz. Default: the scenario\'s highest.'
@@ -28,7 +30,7 @@ _ANY_NAME = "*"
 )
 @click.option("--gear", help="The gear whose tooth and mesh --plot draws. Default: a damaged one, or the first.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of a file that can be read both ways.")
-@terminal.json_option
+@json_option
 def command(
     file: Path | None,
     torque: str | None,
@@ -52,13 +54,13 @@ def command(
     picture = _picture_path(plot, file, subject) if plot else None
     from geartwin.summaries.showing import Showing
 
-    with terminal.blaming(file):
+    with blaming(file):
         showing = Showing(subject, torque, speed, gear, equations)
         summary: dict[str, Any] = {"file": file, **showing.summary(), "plot": picture}
         if picture:
             showing.draw(picture)
     if as_json:
-        terminal.print_json(summary)
+        print_json(summary)
         return
     showing.print()
     if picture:

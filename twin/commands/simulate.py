@@ -1,27 +1,29 @@
-"""geartwin simulate"""
+"""`geartwin simulate`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from geartwin import terminal
+from geartwin.commands.options import FILE, json_option, scheduler_option, seed_option, workers_from, workers_option
+from geartwin.readers.failures import blaming
 from geartwin.simulation.errors import InputError
 from geartwin.summaries.stored import print_lives
+from geartwin.terminal import print_json, progress_bars
 
 if TYPE_CHECKING:
     from geartwin.campaigns import Run
 
 
 @click.command()
-@click.argument("scenario_file", metavar="SCENARIO", type=terminal.FILE)
-@click.option("-o", "--output", type=terminal.FILE, help="The data set to write, such as life.h5.")
+@click.argument("scenario_file", metavar="SCENARIO", type=FILE)
+@click.option("-o", "--output", type=FILE, help="The data set to write, such as life.h5.")
 @click.option("--resume", is_flag=True, help="Take up an interrupted run, and keep one that has finished.")
 @click.option("--dry-run", is_flag=True, help="Only give the count, the size and the expected time.")
-@terminal.seed_option
-@terminal.workers_option
-@terminal.scheduler_option
-@terminal.json_option
+@seed_option
+@workers_option
+@scheduler_option
+@json_option
 def command(
     scenario_file: Path,
     output: Path | None,
@@ -41,9 +43,9 @@ def command(
     from geartwin import campaigns
 
     with (
-        terminal.blaming(scenario_file),
-        terminal.workers_from(workers, scheduler) as pool,
-        terminal.progress_bars() as progress,
+        blaming(scenario_file),
+        workers_from(workers, scheduler) as pool,
+        progress_bars() as progress,
     ):
         if output is None or dry_run:
             run = campaigns.dry_run(scenario, seed=seed, workers=pool, progress=progress)
@@ -54,7 +56,7 @@ def command(
         return
     keys = ("recordings", "size_bytes", "simulated_seconds", "wall_seconds", "lives_h")
     lives = {key: [getattr(unit, key) for unit in run.lives] for key in ("unit_id", "censored", "status")}
-    terminal.print_json({"output": run.path, "dry_run": dry_run} | {key: getattr(run, key) for key in keys} | lives)
+    print_json({"output": run.path, "dry_run": dry_run} | {key: getattr(run, key) for key in keys} | lives)
 
 
 def _print(run: "Run") -> None:

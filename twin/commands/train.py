@@ -1,34 +1,43 @@
-"""geartwin train"""
+"""`geartwin train`."""
 
 import time
 from pathlib import Path
 
 import click
 
-from geartwin import terminal
+from geartwin.commands.options import (
+    FILE,
+    false_alarm_option,
+    json_option,
+    scheduler_option,
+    seed_option,
+    workers_from,
+    workers_option,
+)
+from geartwin.commands.recording_options import further_recordings, reading_options
 from geartwin.file_checks import is_yaml
-from geartwin.inputs import further_recordings, reading_options
 from geartwin.simulation.errors import InputError
+from geartwin.terminal import print_json, progress_bars
 
 
 @click.command()
-@click.argument("source", metavar="TWIN-or-GEARBOX", type=terminal.FILE)
-@click.argument("scenario_file", metavar="[SCENARIO]", type=terminal.FILE, required=False)
-@click.option("-o", "--output", type=terminal.FILE, help="The twin to write. Default: TWIN, or beside the gearbox.")
+@click.argument("source", metavar="TWIN-or-GEARBOX", type=FILE)
+@click.argument("scenario_file", metavar="[SCENARIO]", type=FILE, required=False)
+@click.option("-o", "--output", type=FILE, help="The twin to write. Default: TWIN, or beside the gearbox.")
 @click.option(
     "--recordings",
-    type=terminal.FILE,
+    type=FILE,
     metavar="MANIFEST",
     multiple=True,
     help="The machine's own, healthy or labelled. May be repeated.",
 )
 @click.option("--method", "methods", multiple=True, help="A diagnosis method. May be repeated. Default: twin.")
 @click.option("--model", "models", multiple=True, help="An RUL model: twin (the default), wiener or paris.")
-@terminal.false_alarm_option
-@terminal.seed_option
-@terminal.workers_option
-@terminal.scheduler_option
-@terminal.json_option
+@false_alarm_option
+@seed_option
+@workers_option
+@scheduler_option
+@json_option
 @reading_options
 def command(
     source: Path,
@@ -62,7 +71,7 @@ def command(
 
     check_replaceable(output, "twin")
     measured = further_recordings(*recordings) if recordings else None
-    with terminal.workers_from(workers, scheduler) as pool, terminal.progress_bars() as progress:
+    with workers_from(workers, scheduler) as pool, progress_bars() as progress:
         options = {"false_alarm_rate": false_alarm_rate, "seed": seed, "workers": pool, "progress": progress}
         twin.train(scenario, measured, methods or (DEFAULT,), models or (DEFAULT,), **options)
     twin.save(output)
@@ -70,7 +79,7 @@ def command(
     caution = getattr(twin.diagnosers.get(DEFAULT), "caution", None)
     if as_json:
         trained = {"diagnosis": list(twin.diagnosers), "rul": list(twin.prognosers)}
-        terminal.print_json({"output": output, **trained, "caution": caution, "wall_seconds": seconds})
+        print_json({"output": output, **trained, "caution": caution, "wall_seconds": seconds})
     else:
         click.echo(f"Wrote {twin} to {output} in {seconds:.1f} s.")
         if caution:

@@ -23,3 +23,12 @@ def explained(path: Path) -> Iterator[None]:
     except Exception as error:  # the format libraries raise anything from struct.error to a bare Exception
         reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
         raise InputError(f"{path} is damaged, or not what its ending says ({reason:.200}). Export it again.") from error
+
+
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """Puts a file's name before a complaint that was found only when its content was used."""
+    try:
+        yield
+    except InputError as error:
+        raise error if str(file) in str(error) else InputError(f"{file}: {error}") from None

@@ -14,9 +14,9 @@ from geartwin.report import pictures, words
 from geartwin.report.examination import Examination
 from geartwin.report.trust import fleet_cautions
 from geartwin.report.verdict import ACTIONS
-from geartwin.rul_output import chance_text, time_text
 from geartwin.simulation.kinematics import kinematics
 from geartwin.store.dataset import DataSet
+from geartwin.summaries.rul import chance_text, time_text, worst_damage
 
 if TYPE_CHECKING:
     from geartwin.report.report import Report
@@ -42,6 +42,7 @@ def render(report: "Report") -> str:
         "pictures": pictures,
         "words": words,
         "time_text": time_text,
+        "worst_damage": worst_damage,
         "lead_trend": _lead_trend,
         "telling_channel": _telling_channel,
     }
@@ -59,13 +60,13 @@ def render(report: "Report") -> str:
 def _lead_trend(rul: Rul) -> Trend | None:
     """That of the damage which ends the life, or else the first with a threshold."""
     limited = [trend for trend in rul.trends if trend.threshold is not None]
-    worst = words.worst_damage(rul)
+    worst = worst_damage(rul)
     return limited[rul.damage.index(worst)] if worst and len(limited) == len(rul.damage) else next(iter(limited), None)
 
 
 def _telling_channel(unit: Examination) -> str:
     """The one in which the blamed gear's difference signal is the greatest share of the whole; else the strongest."""
-    latest, worst = unit.latest, words.worst_damage(unit.rul)
+    latest, worst = unit.latest, worst_damage(unit.rul)
     assert latest
     gear = (unit.finding and unit.finding.gear) or (worst and worst.gear)
     levels = latest.indicators.signal["rms"]

@@ -14,13 +14,13 @@ from geartwin.recordings import check_gears, check_not_input
 from geartwin.report.examination import Examination, examine
 from geartwin.report.trust import Check, twin_checks, unit_checks
 from geartwin.report.verdict import Verdict, verdict_on
-from geartwin.rul_output import Question
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.units import HOUR
 from geartwin.store.atomic import whole_file
+from geartwin.summaries.rul import Question
 
 if TYPE_CHECKING:
     from geartwin.twin import Twin

@@ -9,7 +9,8 @@ from geartwin.diagnosis.result import HEALTHY, Diagnosis
 from geartwin.identification.calibration.teeth import NO_MESH_LINES
 from geartwin.prognosis.rul import Rul
 from geartwin.report.examination import Examination
-from geartwin.report.words import fault_text, followed, worst_damage
+from geartwin.report.words import fault_text, followed
+from geartwin.summaries.rul import worst_damage
 
 if TYPE_CHECKING:
     from geartwin.twin import Twin

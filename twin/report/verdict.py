@@ -8,8 +8,8 @@ from geartwin.diagnosis.result import HEALTHY, Diagnosis
 from geartwin.diagnosis.series import NEEDED, WINDOW
 from geartwin.prognosis.rul import MEANINGS, Rul
 from geartwin.report.examination import Examination
-from geartwin.report.words import fault_text, followed, hours, named, worst_damage
-from geartwin.rul_output import chance_text, time_text
+from geartwin.report.words import fault_text, followed, hours, named
+from geartwin.summaries.rul import chance_text, time_text, worst_damage
 
 Action = Literal["stop", "inspect", "measure", "plan", "watch", "run", "none"]
 ACTIONS: dict[Action, str] = {

@@ -2,8 +2,8 @@
 
 from geartwin.diagnosis.result import HEALTHY, UNKNOWN, Diagnosis
 from geartwin.prognosis.rul import BAND, Damage, Rul
-from geartwin.rul_output import chance_text, time_text
 from geartwin.simulation.spec.units import HOUR, RPM, typeset
+from geartwin.summaries.rul import chance_text, time_text
 
 
 def named(kind: str, gear: str | None) -> str:
@@ -34,11 +34,6 @@ def case_text(case: str) -> str:
 def interval(rul: Rul) -> str:
     """The 90 % interval; one time, if both its ends are the same."""
     return " to ".join(dict.fromkeys(str(time_text(rul, share)) for share in BAND[::2]))
-
-
-def worst_damage(rul: Rul | None) -> Damage | None:
-    """That which is likeliest to end the life."""
-    return max(rul.damage if rul else (), key=lambda each: (each.first, each.sizes[1] / each.limit), default=None)
 
 
 def followed(rul: Rul) -> str:

@@ -11,7 +11,7 @@ from geartwin.file_checks import is_yaml
 from geartwin.prognosis.particles.loads import LoadLog
 from geartwin.readers.channel import name_and_unit
 from geartwin.readers.documents import Arguments, read_document
-from geartwin.readers.failures import explained
+from geartwin.readers.failures import blaming, explained
 from geartwin.readers.table import read_rows, to_number
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.spec import units
@@ -19,7 +19,6 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.model import Spec
 from geartwin.simulation.spec.operation import Operation, is_load_name
 from geartwin.simulation.spec.quantities import SPEED, TIME, TORQUE, Quantity
-from geartwin.terminal import blaming
 
 _COLUMNS = {"age": TIME, "speed": SPEED, "torque": TORQUE}
 _UNIT_COLUMNS = ("unit_id", "unit")

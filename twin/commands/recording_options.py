@@ -25,7 +25,7 @@ _OPTIONS = {
     "--shaft": ("GEAR", "A gear on the shaft of those averages."),
     "--decimal": ("MARK", "The decimal mark of a text file that can be read both ways."),
 }
-_OUTPUTS = {"-o", "--output", "--plot", "--table", "--csv"}
+_OUTPUTS = {"-o", "--output", "--plot", "--table"}
 _TACHO_KEYS = {"tacho": "column", "tacho_unit": "unit", "tacho_shaft": "shaft", "pulses_per_rev": "pulses_per_rev"}
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import click
 
 from geartwin.prognosis.ranking import by_risk
-from geartwin.prognosis.rul import BAND, Rul
+from geartwin.prognosis.rul import BAND, Damage, Rul
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.quantities import TIME, Quantity
 from geartwin.terminal import print_json, print_table
@@ -84,7 +84,7 @@ def _tabulate(rows: list[tuple[str, list[Rul]]], question: Question) -> None:
     for plan, own in rows:
         for answer in own:
             low, median, high = (time_text(answer, share) for share in BAND)
-            worst = max(answer.damage, key=lambda each: (each.first, each.sizes[1] / each.limit), default=None)
+            worst = worst_damage(answer)
             age = None if answer.status == "unusable" else answer.text(answer.age)
             cells = {"plan": plan or None, "unit": answer.unit_id, "status": answer.status, "age": age}
             cells |= {
@@ -129,3 +129,8 @@ def time_text(answer: Rul, probability: float) -> str | None:
 def chance_text(chance: float) -> str:
     """No sample of particles can vouch for certainty."""
     return "over 99 %" if chance > 0.99 else "under 1 %" if chance < 0.01 else f"{100 * chance:.0f} %"
+
+
+def worst_damage(rul: Rul | None) -> Damage | None:
+    """That which is likeliest to end the life."""
+    return max(rul.damage if rul else (), key=lambda each: (each.first, each.sizes[1] / each.limit), default=None)
