@@ -1,6 +1,5 @@
 """All that can be said of a recording from tooth counts alone, in one pass over it."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.units import RPM
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +52,7 @@ class Analysis(Shown):
 
     @property
     def speed_rpm(self) -> float | None:
-        return None if self.speed is None else self.speed * 30 / math.pi
+        return None if self.speed is None else self.speed / RPM
 
     @property
     def rms(self) -> dict[str, float]:

@@ -44,7 +44,7 @@ class Family:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class CombFit:
     """For each family, channels × harmonics: complex `lines` in m/s², and the variance of their `noise`.
 
     A family that made too few turns has no harmonics. `rest` is the spectrum of what no line explains, in bins of
@@ -82,7 +82,7 @@ def _layout_of(gears: tuple[tuple[str, int, Fraction], ...]) -> tuple[tuple[Fami
     return tuple(Family(*member, part) for member, part in zip(members, parts, strict=True)), distinct
 
 
-def fit_comb(tracked: Tracked, gearbox: Gearbox, highest_order: float = math.inf) -> Fit:
+def fit_comb(tracked: Tracked, gearbox: Gearbox, highest_order: float = math.inf) -> CombFit:
     """Fit the lines up to an order. Their phases are those at the middle of the recording."""
     members, orders = _layout(gearbox)
     signals = tracked.signals if tracked.angle else np.tile(tracked.signals, _REPEATS)
@@ -103,7 +103,7 @@ def fit_comb(tracked: Tracked, gearbox: Gearbox, highest_order: float = math.inf
         tuple(values[:, family.slots[:count]] for family, count in zip(members, counts, strict=True))
         for values in (lines, noise)
     )
-    return Fit(lines_of, noise_of, spectrum[:, : max(math.floor(top / step), 0)] * np.float32(math.sqrt(1.5)), step)
+    return CombFit(lines_of, noise_of, spectrum[:, : max(math.floor(top / step), 0)] * np.float32(math.sqrt(1.5)), step)
 
 
 def _spectrum(signals: Array, rate: float) -> tuple[Array, float]:

@@ -1,6 +1,5 @@
 """Speeds and loads as places between which a distance can be measured, even when a torque has only a name."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -9,6 +8,7 @@ import numpy as np
 
 from geartwin.diagnosis.features import Observation
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.spec.units import RPM
 
 _IDLE = 0.05  # of the highest torque: with no load, drag still loads the teeth
 _OTHER_LOAD = 0.8  # the distance between loads that cannot be compared
@@ -52,7 +52,7 @@ class Conditions:
         """Says so if its speed or its load lies outside these."""
         notes = []
         for name, value, known, margin, scale, unit in (
-            ("speed", observation.speed, self.speeds, _SPEED_MARGIN, 30 / math.pi, "rpm"),
+            ("speed", observation.speed, self.speeds, _SPEED_MARGIN, 1 / RPM, "rpm"),
             ("torque", observation.torque, self.torques, _TORQUE_MARGIN, 1, "N·m"),
         ):
             known = known[np.isfinite(known)] * scale

@@ -50,7 +50,7 @@ def evaluate(
     `examples` out of training. `shuffle_labels` deals the labels out at random first, which must score chance.
     `settings` holds each method's own, by its name. A method that cannot learn from the data is reported as refused.
     """
-    methods = list(dict.fromkeys(methods))
+    methods, seeds = list(dict.fromkeys(methods)), list(dict.fromkeys(seeds))
     for method in methods:
         model_type(method)
     if not (methods and seeds and len(examples if test is None else test)):

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.truth import Truth
@@ -42,6 +44,11 @@ class Examples:
     def healthy(self) -> "Examples":
         """Those that are labelled healthy."""
         return self.take(index for index, truth in enumerate(self.truths) if truth.state == "healthy")
+
+
+def evenly(count: int, most: int) -> list[int]:
+    """At most so many of `count` places, spread from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most), dtype=int).tolist()
 
 
 @dataclass(frozen=True)

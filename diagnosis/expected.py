@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from geartwin.diagnosis.conditions import Conditions
+from geartwin.diagnosis.examples import evenly
 from geartwin.diagnosis.features import Observation, with_channels
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
@@ -60,7 +61,7 @@ class Guide:
 
 @dataclass(frozen=True, eq=False)
 class Departure:
-    """Features × channels, NaN where unknown: the `change` from what is expected, and the healthy `scatter` about that."""
+    """Features × channels, NaN if unknown: the `change` from what is expected, and the healthy `scatter` about it."""
 
     change: Array
     scatter: Array
@@ -94,7 +95,7 @@ class Expected:
         """From one healthy recording or more."""
         if not len(healthy):
             raise InputError("There is no healthy recording to compare with. Give at least one.")
-        healthy = [healthy[index] for index in np.linspace(0, len(healthy) - 1, min(len(healthy), _MOST), dtype=int)]
+        healthy = [healthy[index] for index in evenly(len(healthy), _MOST)]
         conditions, values = Conditions.of(healthy), _values(healthy)
         guide = guide or Guide.vague(values.shape[1])
         values = values - np.nan_to_num(conditions.places(conditions)).T @ guide.slopes
@@ -114,17 +115,15 @@ class Expected:
         """Of a recording of this machine, or of another unit of its design."""
         observation = with_channels(observation, self.channels)
         there, shape = Conditions.of([observation]), observation.features.shape
-        place, shared = (
-            np.nan_to_num(self.conditions.places(there))[:, 0],
-            _covariance(self.conditions, there)[0] @ self.basis,
-        )
+        place = np.nan_to_num(self.conditions.places(there))[:, 0]
+        shared = _covariance(self.conditions, there)[0] @ self.basis
         change = observation.features.ravel() - (self.mean + place @ self.guide.slopes + self.weights @ shared)
-        open_share = np.maximum(1 + _LEVEL + place @ place + _NAMED_LOAD * (observation.torque is None) - self.spreads @ shared**2, 0)
+        prior = 1 + _LEVEL + place @ place + _NAMED_LOAD * (observation.torque is None)
+        open_share = np.maximum(prior - self.spreads @ shared**2, 0)
         variance = self.rough**2 * (open_share + self.patchy) + self.repeats**2 + other_unit * self.guide.units**2
         if self.duration and observation.duration:
-            variance += (
-                0.5 * math.log(observation.duration / self.duration) * np.nan_to_num(observation.noise_shares.ravel())
-            ) ** 2
+            longer = 0.5 * math.log(observation.duration / self.duration)  # the noise in a line falls by so much
+            variance += (longer * np.nan_to_num(observation.noise_shares.ravel())) ** 2
         return Departure(change.reshape(shape), np.sqrt(variance).reshape(shape))
 
 
@@ -143,11 +142,11 @@ def _covariance(known: Conditions, other: Conditions) -> Array:
     by_speed, by_torque = np.exp(-speeds / _SPEED_REACH), np.exp(-torques / _TORQUE_REACH)
     trend = np.nan_to_num(known.places(other)).T @ np.nan_to_num(known.places(known))
     named = np.isnan(other.torques)[:, None] & (torques == 0)
-    return np.asarray(_LEVEL + trend + _NAMED_LOAD * named + 0.4 * by_speed + 0.3 * by_torque + 0.3 * by_speed * by_torque)
+    return _LEVEL + trend + _NAMED_LOAD * named + 0.4 * by_speed + 0.3 * by_torque + 0.3 * by_speed * by_torque
 
 
 def _scatters(rotated: Array, variances: Array, guide: Guide) -> tuple[Array, Array]:
-    """The posterior RMS of each feature's two scatters. The features first agree on how far the guide is off as a whole."""
+    """The posterior RMS of each feature's two scatters. All first agree on how far the guide is off as a whole."""
     rough, repeats = guide.rough[:, None] * np.exp(_GRID), np.maximum(guide.repeats[:, None] * np.exp(_GRID), _LEAST)
     total = rough[:, :, None, None] ** 2 * variances + repeats[:, None, :, None] ** 2
     fit = -0.5 * (np.log(total) + rotated[:, None, None] ** 2 / total).sum(axis=3)
@@ -155,12 +154,10 @@ def _scatters(rotated: Array, variances: Array, guide: Guide) -> tuple[Array, Ar
     priors = np.exp(-0.5 * ((_GRID[:, None] - _GRID) / _DOUBT) ** 2)
     priors /= priors.sum(axis=1, keepdims=True)
     # Features move together, so all of them count as about ten.
-    agreement = 10 * np.log(priors @ likelihood @ priors.T + 1e-300).mean(axis=0) - 0.5 * (
-        _GRID[:, None] ** 2 + _GRID**2
-    )
+    agreement = 10 * np.log(priors @ likelihood @ priors.T + 1e-300).mean(axis=0)
+    agreement -= 0.5 * (_GRID[:, None] ** 2 + _GRID**2)
     shifts = np.exp(agreement - agreement.max())
     posterior = likelihood * (priors.T @ shifts @ priors)
     posterior /= posterior.sum(axis=(1, 2), keepdims=True)
-    return np.sqrt((posterior.sum(axis=2) * rough**2).sum(axis=1)), np.sqrt(
-        (posterior.sum(axis=1) * repeats**2).sum(axis=1)
-    )
+    of_rough, of_repeats = posterior.sum(axis=2), posterior.sum(axis=1)
+    return np.sqrt((of_rough * rough**2).sum(axis=1)), np.sqrt((of_repeats * repeats**2).sum(axis=1))

@@ -10,7 +10,7 @@ import numpy as np
 from geartwin.diagnosis.comb_fit import families, fit_comb
 from geartwin.diagnosis.features import Observation, with_channels
 from geartwin.identification.calibration.conditions import load_of, tracked_channels
-from geartwin.identification.calibration.curves import with_sensor_keys
+from geartwin.identification.calibration.sensors import with_sensor_keys
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.parallel import Workers, parallel_map

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from geartwin.diagnosis.comb_fit import Family, Fit, families
-from geartwin.identification.ridges import floor_under
+from geartwin.diagnosis.comb_fit import CombFit, Family, families
+from geartwin.identification.spectra import floor_under
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox
 
@@ -69,7 +69,7 @@ def _layout(gears: tuple[str, ...]) -> tuple[Feature, ...]:
     return (*own, *(Feature(kind, None, number) for kind, number in OF_THE_WHOLE))
 
 
-def feature_values(fit: Fit, gearbox: Gearbox, rms: Array) -> tuple[Array, Array, float]:
+def feature_values(fit: CombFit, gearbox: Gearbox, rms: Array) -> tuple[Array, Array, float]:
     """Features × channels, NaN where the band or the length cannot show one; the share of each that is noise, and so
     depends on the length; and the order of the strongest impacts that follow no gear.
     """

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from geartwin.diagnosis.channels import channel_rows
 from geartwin.diagnosis.comb_fit import families, fit_comb
 from geartwin.diagnosis.feature_values import feature_layout, feature_values
 from geartwin.identification.resampling import PASSBAND
@@ -84,11 +84,23 @@ class Observations:
         return np.array([each.features.ravel() for each in self.members]).reshape(len(self), len(self.names))
 
 
+def first_block(recording: Recording, gearbox: Gearbox) -> Tracked:
+    """As much of a recording as is observed, checked and tracked."""
+    return next(track_blocks(recording, gearbox, block_samples=_MOST_SAMPLES))
+
+
+def known_torque(recording: Recording, gearbox: Gearbox) -> float | None:
+    """In N·m: its own, or that of its load if the gearbox knows that."""
+    if recording.torque is not None:
+        return recording.torque
+    return next((float(load.torque) for load in gearbox.loads if load.name == recording.load), None)
+
+
 def observation_of(
     recording: Recording, gearbox: Gearbox, band: float | None = None, tracked: Tracked | None = None
 ) -> Observation:
     """Check, track (unless that is done) and observe a recording, up to `band` in Hz."""
-    tracked = tracked or next(track_blocks(recording, gearbox, block_samples=_MOST_SAMPLES))
+    tracked = tracked or first_block(recording, gearbox)
     rate, speed, highest, duration = recording.sample_rate, tracked.speed, math.inf, None
     if rate and speed:
         band = min(band or math.inf, PASSBAND * rate)
@@ -101,30 +113,26 @@ def observation_of(
     )
     features, shares, order = feature_values(fit, gearbox, np.sqrt(power / 2 + (np.abs(fit.rest) ** 2).sum(axis=1) / 3))
     if tracked.angle is None:  # averaging has left no rest
-        features[[each.kind in ("modulation", "floor", "impacts", "kurtosis") for each in feature_layout(gearbox)]] = (
-            np.nan
-        )
-    torque = recording.torque
-    if torque is None:
-        torque = next((float(load.torque) for load in gearbox.loads if load.name == recording.load), None)
+        of_the_rest = [each.kind in ("modulation", "floor", "impacts", "kurtosis") for each in feature_layout(gearbox)]
+        features[of_the_rest] = np.nan
     return Observation(
-        recording.name,
-        recording.channels,
-        speed,
-        torque,
-        recording.load,
-        recording.age,
-        recording.unit_id,
-        rate,
-        duration,
-        band if rate else None,
-        features.astype(np.float32),
-        shares.astype(np.float32),
-        np.array([np.hstack(fit.lines), np.hstack(fit.noise)], np.complex64),
-        tuple(lines.shape[1] for lines in fit.lines),
-        order,
-        tracked.angle is None or tracked.angle.source == "tacho",
-        tracked.angle.doubt if tracked.angle else None,
+        name=recording.name,
+        channels=recording.channels,
+        speed=speed,
+        torque=known_torque(recording, gearbox),
+        load=recording.load,
+        age=recording.age,
+        unit_id=recording.unit_id,
+        sample_rate=rate,
+        duration=duration,
+        band=band if rate else None,
+        features=features.astype(np.float32),
+        noise_shares=shares.astype(np.float32),
+        comb=np.array([np.hstack(fit.lines), np.hstack(fit.noise)], np.complex64),
+        counts=tuple(lines.shape[1] for lines in fit.lines),
+        impact_order=order,
+        has_tacho=tracked.angle is None or tracked.angle.source == "tacho",
+        doubt=tracked.angle.doubt if tracked.angle else None,
     )
 
 
@@ -144,19 +152,16 @@ def observe(
 
 def with_channels(observation: Observation, channels: tuple[str, ...]) -> Observation:
     """With these channels in this order. Channels that have none of their names go by position."""
-    names = observation.channels
-    if names == channels:
+    if observation.channels == channels:
         return observation
-    rows = list(range(len(names)))
-    if len(names) != len(channels) or not set(names).isdisjoint(channels):
-        if missing := next((name for name in channels if name not in names), None):
-            raise InputError(
-                f'{observation.name} has no channel "{missing}". The healthy machine is known by '
-                f"{', '.join(channels)}: give the same sensors throughout."
-            )
-        rows = [names.index(name) for name in channels]
-    parts: dict[str, Any] = {key: getattr(observation, key)[:, rows] for key in ("features", "noise_shares", "comb")}
-    return Observation(**{**vars(observation), **parts, "channels": channels})
+    rows = channel_rows(observation.name, observation.channels, channels)
+    return replace(
+        observation,
+        channels=channels,
+        features=observation.features[:, rows],
+        noise_shares=observation.noise_shares[:, rows],
+        comb=observation.comb[:, rows],
+    )
 
 
 def _counted(gearbox: Gearbox) -> Iterator[Array]:

@@ -14,6 +14,12 @@ from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 
 
+def check_false_alarm_rate(rate: float) -> None:
+    """Refuse one that no threshold can have."""
+    if not 0 < rate < 1:
+        raise InputError(f"The false-alarm rate is {rate}. Give one between 0 and 1.")
+
+
 @dataclass(frozen=True)
 class Training:
     """What a method learns from.
@@ -31,8 +37,7 @@ class Training:
     progress: Progress = no_progress
 
     def __post_init__(self) -> None:
-        if not 0 < self.false_alarm_rate < 1:
-            raise InputError(f"The false-alarm rate is {self.false_alarm_rate}. Give one between 0 and 1.")
+        check_false_alarm_rate(self.false_alarm_rate)
 
     @property
     def examples(self) -> Examples:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, get_args
 from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.quantities import quantity_of
+from geartwin.simulation.spec.units import typeset
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,7 +85,7 @@ class Diagnosis(Shown):
             return ""
         key, quantity = _SIZES.get(self.kind, ("size", None))
         size, *ends = (
-            quantity.show(float(f"{value:.2g}")).replace("um", "µm") if quantity else f"{value:.3g}"
+            typeset(quantity.show(float(f"{value:.2g}"))) if quantity else f"{value:.3g}"
             for value in (self.severity, *(self.severity_interval or ()))
         )
         if key == "count":

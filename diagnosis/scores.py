@@ -95,14 +95,11 @@ def score(
 def commonest_answer(truths: Sequence[Truth], gearbox: Gearbox, others: Sequence[Truth] = ()) -> dict[str, float]:
     """For each measure, the best share that one constant answer reaches: what a method has to beat."""
     examples = {truth.case: truth for truth in truths}
-    answers = [
-        Diagnosis(truth.state, 0.0, fault.gear, _kind(fault), fault.severity, case=case)
-        if fault
-        else Diagnosis(truth.state, 0.0, case=case)
-        for case, _ in Counter(truth.case for truth in truths).most_common(_MOST_CASES)
-        for truth in [examples[case]]
-        for fault in truth.all_faults or [None]
-    ]
+    answers = []
+    for case, _ in Counter(truth.case for truth in truths).most_common(_MOST_CASES):
+        state, faults = examples[case].state, examples[case].all_faults
+        named = [Diagnosis(state, 0.0, fault.gear, _kind(fault), fault.severity, case=case) for fault in faults]
+        answers += named or [Diagnosis(state, 0.0, case=case)]
     tried = [score(truths, [answer] * len(truths), gearbox, others) for answer in answers]
     measures = ("detection", "gear", "shaft", "kind", "severity", "case")
     return {measure: max(scores[measure].share for scores in tried) for measure in measures}

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from geartwin.diagnosis.model import Model
 from geartwin.diagnosis.result import FAULTY, HEALTHY, Diagnosis
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers, collect, parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.shown import Shown
 
@@ -65,8 +66,9 @@ class Series(Shown):
         for entry in self.entries:
             if entry.diagnosis or entry.maintenance or entry.unit_id:
                 units[entry.unit_id].append(entry)
-        for own in (own for own in units.values() if all(entry.age is not None for entry in own)):
-            own.sort(key=lambda entry: entry.age or 0)
+        for own in units.values():
+            if all(entry.age is not None for entry in own):
+                own.sort(key=lambda entry: entry.age or 0)
         return dict(units)
 
     @property
@@ -74,11 +76,7 @@ class Series(Shown):
         """Unit by unit, the earliest first."""
         alarms = []
         for own in self.units.values():
-            runs: list[list[Entry]] = []
-            for before, entry in zip([None, *own], own, strict=False):
-                if entry.alarm:
-                    runs += [] if before and before.alarm else [[]]
-                    runs[-1].append(entry)
+            runs = [list(run) for alarm, run in groupby(own, key=lambda entry: entry.alarm) if alarm]
             for run in runs:
                 faulty = [each.diagnosis for each in run[::-1] if each.diagnosis and each.diagnosis.state == FAULTY]
                 counts = Counter(each.verdict for each in faulty[: 2 * WINDOW])
@@ -114,10 +112,8 @@ def diagnose_series(
     After `maintenance`, or `replaced` gears, the unit's first recordings become its baseline. So do the first of a
     unit that the model does not know, if they have ages.
     """
-    entries: list[Entry] = []
-    for entry in parallel_map(partial(_entry, model, recordings), range(len(recordings)), workers):
-        entries.append(entry)
-        progress("Diagnosing", len(entries), len(recordings))
+    judged = parallel_map(partial(_entry, model, recordings), range(len(recordings)), workers)
+    entries = collect(judged, progress, "Diagnosing", len(recordings))
     for unit_id, own in Series(tuple(entries)).units.items():
         is_new = not model.knows(unit_id) and all(entry.age is not None for entry in own)
         for stretch in _stretches(own):

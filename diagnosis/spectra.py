@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import fft
 
-from geartwin.identification.ridges import floor_under, hann
+from geartwin.identification.spectra import floor_under, hann
 from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError

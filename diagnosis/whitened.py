@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtri, fdtri, gammainccinv
 
+from geartwin.diagnosis.model import check_false_alarm_rate
 from geartwin.identification.averages import can_average, order_spectrum
 from geartwin.identification.tracking import track
 from geartwin.simulation.aliases import Array
@@ -42,8 +43,7 @@ class WhitenedIndex:
     def fit(cls, healthy: Array, false_alarm_rate: float = 1e-6) -> Self:
         """From healthy recordings × indicators."""
         count, size = np.shape(healthy)
-        if not 0 < false_alarm_rate < 1:
-            raise InputError(f"The false-alarm rate is {false_alarm_rate}. Give one between 0 and 1.")
+        check_false_alarm_rate(false_alarm_rate)
         if count < size + 2:
             raise InputError(f"Whitening {size} indicators takes {size + 2} healthy recordings or more, not {count}.")
         spread = np.std(healthy, axis=0, ddof=1)

@@ -12,6 +12,7 @@ from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.recording import Recording, Tacho
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.units import RPM
 
 FEWEST_TURNS = 4
 SPEED_TOLERANCE = 0.1
@@ -94,8 +95,8 @@ def _check_speed(angle: ShaftAngle, stated: float) -> None:
     speeds = angle.speeds
     if not speeds.min() / (1 + SPEED_TOLERANCE) <= stated <= speeds.max() * (1 + SPEED_TOLERANCE):
         raise InputError(
-            f"the tacho gives {angle.speed * 30 / math.pi:.5g} rpm at the input shaft, but the stated speed is "
-            f"{stated * 30 / math.pi:.5g} rpm. Check the speed, and the tacho's pulses_per_rev and shaft."
+            f"the tacho gives {angle.speed / RPM:.5g} rpm at the input shaft, but the stated speed is "
+            f"{stated / RPM:.5g} rpm. Check the speed, and the tacho's pulses_per_rev and shaft."
         )
 
 

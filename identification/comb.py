@@ -18,6 +18,7 @@ from geartwin.simulation.errors import InputError
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.units import RPM
 
 _FRAME_SECONDS, _FRAME_TURNS = 0.3, (3, 8)
 """Short enough to follow wander; but so many turns of the fastest shaft that its sidebands are not taken for wander."""
@@ -58,7 +59,7 @@ def comb_angle(
         when = f"from {rough[0] / sample_rate:.3g} s to {rough[-1] / sample_rate:.3g} s"
         if contrast < _PRESENT and not clear:
             raise InputError(
-                f"{when} there are no mesh lines within {tolerance:.0%} of {speed * 30 / math.pi:.5g} rpm. Is the "
+                f"{when} there are no mesh lines within {tolerance:.0%} of {speed / RPM:.5g} rpm. Is the "
                 "machine stopped, or changing speed fast? Check the speed, sample rate and teeth, or give a tacho."
             )
         if lost > _MOST_LOST:
@@ -105,8 +106,8 @@ def _rough_knots(recording: Recording, comb: Comb, hop: float, speed: float, tol
         and other[comb.weights == 1].max() > 0.9 * own.max()
     ):
         raise InputError(
-            f"the mesh lines give {free.mean() * speed * 30 / math.pi:.4g} rpm at the input shaft, but the stated "
-            f"speed is {speed * 30 / math.pi:.5g} rpm. Check the speed, the sample rate and the tooth counts."
+            f"the mesh lines give {free.mean() * speed / RPM:.4g} rpm at the input shaft, but the stated "
+            f"speed is {speed / RPM:.5g} rpm. Check the speed, the sample rate and the tooth counts."
         )
     grid = np.linspace(0, recording.samples - 1, math.ceil(recording.samples / hop) + 1)
     rates = np.interp(grid, starts + length / 2, ratios) / hop

@@ -11,16 +11,8 @@ from scipy import fft
 from scipy.interpolate import CubicSpline
 
 from geartwin.identification.resampling import PASSBAND, cubic, resample
-from geartwin.identification.ridges import (
-    PADDING,
-    Comb,
-    best_ridge,
-    fft_length,
-    floor_under,
-    frame_power,
-    hann,
-    salience,
-)
+from geartwin.identification.ridges import PADDING, Comb, best_ridge, fft_length, frame_power, salience
+from geartwin.identification.spectra import floor_under, hann
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import SignalSource
 

@@ -1,6 +1,5 @@
 """The speeds, torques and fault sizes that a surrogate was identified over, and will not leave."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.faults import GearFault, Health
+from geartwin.simulation.spec.units import RPM
 from geartwin.simulation.truth import Truth
 
 _SLACK = 0.03  # of the speed and the torque: a motor's slip
@@ -38,7 +38,7 @@ class Range:
 
     def scaled(self, point: Point, what: str = "The surrogate's point") -> Array:
         """From 0 to 1 along each axis, with speed and torque in logs. Refuses a point outside."""
-        axes = ("speed", " rpm", 30 / math.pi, _SLACK), ("torque", " N·m", 1, _SLACK), ("severity", " (SI)", 1, 1e-9)
+        axes = ("speed", " rpm", 1 / RPM, _SLACK), ("torque", " N·m", 1, _SLACK), ("severity", " (SI)", 1, 1e-9)
         for (name, unit, factor, slack), value, low, high in zip(axes, point, self.lowest, self.highest, strict=True):
             if not low * (1 - slack) <= value <= high * (1 + slack):
                 raise InputError(

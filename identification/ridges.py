@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from geartwin.identification.spectra import floor_under, hann
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.compiled import kernel
 from geartwin.simulation.kinematics import kinematics
@@ -72,11 +72,6 @@ def gear_comb(gearbox: Gearbox, turns: float, minor: bool) -> Comb:
     return Comb(np.array([float(line) * turns for line in weights]), np.array(list(weights.values())))
 
 
-def hann(length: int) -> Array:
-    """The periodic window, in single precision."""
-    return np.asarray(np.sin(np.arange(length, dtype=np.float32) * np.float32(np.pi / length)) ** 2)
-
-
 def frame_power(frames: Array) -> Array:
     """Power spectra of Hann-windowed frames (the last axis), padded so that a line between two bins is not missed."""
     centred = (frames - frames.mean(axis=-1, keepdims=True)).astype(np.float32, copy=False)
@@ -87,19 +82,6 @@ def frame_power(frames: Array) -> Array:
 def fft_length(samples: int) -> int:
     """That of `frame_power`."""
     return int(fft.next_fast_len(PADDING * samples, real=True))
-
-
-def floor_under(power: Array, width: int) -> Array:
-    """The level between the lines of spectra (the last axis): medians of `width` bins, joined up."""
-    width = min(width, power.shape[-1])
-    stride = max(width // 2, 1)
-    medians = np.sort(sliding_window_view(power, width, axis=-1)[..., ::stride, :])[..., width // 2, None]
-    ramps = medians[..., :-1, :] + np.diff(medians, axis=-2) * (np.arange(stride, dtype=power.dtype) / stride)
-    floor, end = np.empty_like(power), width // 2 + stride * ramps.shape[-2]
-    floor[..., : width // 2], floor[..., end:] = medians[..., 0, :], medians[..., -1, :]
-    floor[..., width // 2 : end] = ramps.reshape(*power.shape[:-1], -1)
-    # Without a limit, the rounding errors of a noise-free signal would count as lines.
-    return np.asarray(np.maximum(floor, 1e-7 * power.max(axis=-1, keepdims=True) + np.finfo(power.dtype).tiny))
 
 
 def salience(power: Array, width: int) -> Array:

@@ -24,8 +24,10 @@ from geartwin.simulation.recording import Recording
 from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.faults import Fault
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.operation import is_load_name
 from geartwin.simulation.spec.quantities import SPEED, TORQUE
 from geartwin.simulation.spec.sensors import Acquisition
+from geartwin.simulation.spec.units import RPM
 from geartwin.simulation.truth import Truth
 
 if TYPE_CHECKING:
@@ -127,7 +129,7 @@ class Surrogate(Shown):
         **known: Any,
     ) -> Recording:
         """One recording with its tacho, from a random angle. `known` goes to the `Recording`: name, age, unit_id."""
-        if _is_name(torque):
+        if is_load_name(torque):
             known["load"] = torque
         return self.at(speed, torque, severity).record(duration, seed, **known)
 
@@ -145,7 +147,7 @@ class Surrogate(Shown):
         (slow, light, small), (fast, heavy, large) = self.range.lowest, self.range.highest
         fault = f", {Truth(self.range.fault).kind} of {small:.3g} to {large:.3g}" if self.range.fault else ""
         return (
-            f"Surrogate({self.gearbox.name}: {slow * 30 / math.pi:.4g} to {fast * 30 / math.pi:.4g} rpm, "
+            f"Surrogate({self.gearbox.name}: {slow / RPM:.4g} to {fast / RPM:.4g} rpm, "
             f"{light:.3g} to {heavy:.3g} N·m{fault}{', fine-tuned' * (len(self.layers) > 1)})"
         )
 
@@ -179,12 +181,8 @@ class Surrogate(Shown):
         return Layer.fit(self.lines, knots(self.sample_rate), scaled, speeds, levels, noise / power / 2, floors), parts
 
 
-def _is_name(torque: float | str) -> bool:
-    return isinstance(torque, str) and torque.strip()[:1].isalpha()
-
-
 def _point(gearbox: Gearbox, speed: float | str, torque: float | str, severity: float) -> Point:
-    torque = gearbox.torque_of(torque) if _is_name(torque) else TORQUE.parse(torque, "torque")
+    torque = gearbox.torque_of(torque) if is_load_name(torque) else TORQUE.parse(torque, "torque")
     return Point(float(SPEED.parse(speed, "speed")), float(torque), severity)
 
 

@@ -16,7 +16,7 @@ from geartwin.prognosis.history import History
 from geartwin.prognosis.limits import SHARES, Condition, Limits
 from geartwin.prognosis.prognoser import Lives, age_of
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import parallel_map
+from geartwin.simulation.parallel import collect, parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 
@@ -63,10 +63,8 @@ def read_units(lives: Lives, features: Callable[[Recording], Any]) -> list[Unit]
     numbers = life_numbers(lives)
     task = partial(_read, lives.gearbox, features)
     parts = (lives.recordings[number : number + 1] for number in numbers)  # a lazy slice is simulated by its worker
-    rows: dict[int, _Row] = {}
-    for number, row in zip(numbers, parallel_map(task, parts, lives.workers), strict=True):
-        rows[number] = row
-        lives.progress("Reading lives", len(rows), len(numbers))
+    read = collect(parallel_map(task, parts, lives.workers), lives.progress, "Reading lives", len(numbers))
+    rows = dict(zip(numbers, read, strict=True))
     by_unit: dict[str | None, list[int]] = defaultdict(list)
     for number, row in rows.items():
         by_unit[row.unit_id].append(number)

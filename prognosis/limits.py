@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from geartwin.diagnosis.features import known_torque
 from geartwin.diagnosis.splits import SAME_CONDITION
 from geartwin.identification.angle import shaft_angle
 from geartwin.simulation.aliases import Array
@@ -27,11 +28,9 @@ class Condition(NamedTuple):
 
     @classmethod
     def of(cls, recording: Recording, gearbox: Gearbox) -> Self:
-        speed, torque = recording.speed, recording.torque
+        speed, torque = recording.speed, known_torque(recording, gearbox)
         if speed is None and recording.tacho is not None:
             speed = shaft_angle(recording, gearbox).speed
-        if torque is None:
-            torque = next((load.torque for load in gearbox.loads if load.name == recording.load), None)
         log_speed, log_torque = (math.nan if value is None else math.log(max(value, 1e-3)) for value in (speed, torque))
         return cls(log_speed, log_torque, None if torque is not None else recording.load)
 
@@ -57,8 +56,10 @@ class ByCondition:
         for number, (point, log) in enumerate(zip(points, logs, strict=True)):
             distances = _distances(points, point)
             same, others = (distances <= SAME_CONDITION) & (np.arange(len(logs)) != number), distances > SAME_CONDITION
-            within += [np.mean((log - logs[same].mean(axis=0)) ** 2)] if same.any() else []
-            between += [np.mean((log - _nearby(logs[others], distances[others])) ** 2)] if others.any() else []
+            if same.any():
+                within.append(np.mean((log - logs[same].mean(axis=0)) ** 2))
+            if others.any():
+                between.append(np.mean((log - _nearby(logs[others], distances[others])) ** 2))
         variance = np.mean([*within, *[_ASSUMED_SCATTER**2] * _ASSUMED_UNITS])
         return cls(points, logs, math.sqrt(variance), math.sqrt(max(variance, np.mean(between or 0))))
 

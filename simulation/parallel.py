@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from geartwin.simulation.aliases import Progress
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -48,3 +50,12 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], workers:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
+
+
+def collect(results: Iterable[Result], progress: Progress, task: str, total: int) -> list[Result]:
+    """All of `total` results, with each one reported as it comes."""
+    done = []
+    for result in results:
+        done.append(result)
+        progress(task, len(done), total)
+    return done

@@ -12,6 +12,7 @@ from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.outline import OF_THE_REST, Outline, risen
 from geartwin.diagnosis.default.profile import PER_TOOTH, PROMINENCE, UNEXPLAINED, VALUES, Profile, profile_of
 from geartwin.diagnosis.default.references import References
+from geartwin.diagnosis.examples import evenly
 from geartwin.diagnosis.expected import Departure, Expected, Guide, known_mean
 from geartwin.diagnosis.feature_values import MESH_LINES, OF_A_GEAR, OF_THE_WHOLE, feature_layout
 from geartwin.diagnosis.features import Observation
@@ -80,7 +81,7 @@ class Baseline:
     ) -> Self:
         """From one healthy recording or more, all with the same channels. `guides` are of features and of outlines."""
         references, restless, shares = [], {}, []
-        tried = [healthy[index] for index in np.unique(np.linspace(0, len(healthy) - 1, _TRIED, dtype=int))]
+        tried = [healthy[index] for index in evenly(len(healthy), _TRIED)]
         for number, family in enumerate(families(gearbox)):
             references.append(References.of(healthy, number, family.own))
             left = [references[-1].remainder(each, family.own, elsewhere=True) for each in tried]

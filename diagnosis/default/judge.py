@@ -12,7 +12,7 @@ from geartwin.diagnosis.default.rehearsal import FIRST_SUSPECT, Lessons
 from geartwin.diagnosis.default.suspects import Suspect
 from geartwin.diagnosis.expected import known_mean
 from geartwin.simulation.aliases import Array, Progress
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers, collect, parallel_map
 
 _FOLDS = 4
 COVERAGE = 0.9
@@ -67,11 +67,9 @@ class Judge:
         rows = np.flatnonzero(lessons.classes >= FIRST_SUSPECT)
         which, sizes = lessons.classes[rows] - FIRST_SUSPECT, np.zeros(len(lessons.classes), np.float32)
         sizes[rows] = (np.log(lessons.sizes[rows]) - judge.spans[0, which]) / judge.spans[1, which]
-        clues, folds, networks = judge._standard(lessons.clues), lessons.groups % _FOLDS, []
+        clues, folds = judge._standard(lessons.clues), lessons.groups % _FOLDS
         task = partial(_fit_without, clues, lessons.classes, sizes, places, folds, seed)
-        for network in parallel_map(task, range(_FOLDS), workers):
-            networks.append(network)
-            progress("Learning", len(networks), _FOLDS)
+        networks = collect(parallel_map(task, range(_FOLDS), workers), progress, "Learning", _FOLDS)
         held = [np.choose(folds[:, None], parts) for parts in zip(*(each(clues) for each in networks), strict=True)]
         temperatures = np.geomspace(0.5, 4, 22)
         fits = [

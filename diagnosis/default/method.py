@@ -89,7 +89,11 @@ class TwinMethod(Model):
         seen = [self.observe(recording) for recording in healthy]
         baseline = Baseline.of(self.gearbox, seen, self.baseline.guides)
         return replace(
-            self, baseline=baseline, units=tuple({each.unit_id: 0 for each in seen}), precedents=None, scanty=True
+            self,
+            baseline=baseline,
+            units=tuple(dict.fromkeys(each.unit_id for each in seen)),
+            precedents=None,
+            scanty=True,
         )
 
     def diagnose(self, recording: Recording) -> Diagnosis:

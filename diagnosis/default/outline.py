@@ -14,6 +14,7 @@ from scipy.ndimage import uniform_filter1d
 from geartwin.diagnosis.comb_fit import families
 from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.references import FEWEST_LINES
+from geartwin.diagnosis.examples import evenly
 from geartwin.diagnosis.expected import Expected, Guide, known_mean
 from geartwin.diagnosis.feature_values import feature_layout
 from geartwin.diagnosis.features import Observation
@@ -39,7 +40,7 @@ def risen(rises: Array) -> float:
 
 def outline_of(gearbox: Gearbox, observation: Observation) -> Observation:
     """With these for features, over all channels: each family's own lines over the noise floor, then OF_THE_REST."""
-    rows = []
+    rows: list[tuple[Array | float, ...]] = []
     for power, noise in _own_lines(gearbox, observation):
         rows.append((np.log(power).mean() / 2, (noise / power).mean()) if power.size else (math.nan, 0))
     kinds = [feature.kind for feature in feature_layout(gearbox)]
@@ -66,7 +67,7 @@ class Outline:
     def of(cls, gearbox: Gearbox, healthy: Sequence[Observation], guide: Guide | None) -> Self:
         """`guide` is of outlines."""
         expected = Expected.fit([outline_of(gearbox, each) for each in healthy], guide)
-        healthy = [healthy[index] for index in np.linspace(0, len(healthy) - 1, min(len(healthy), _MOST), dtype=int)]
+        healthy = [healthy[index] for index in evenly(len(healthy), _MOST)]
         counts, conditions = tuple(np.min([each.counts for each in healthy], axis=0).tolist()), Conditions.of(healthy)
         outline = cls(expected, conditions, counts, np.array([_pattern(gearbox, each, counts) for each in healthy]))
         gaps = conditions.distances(conditions).swapaxes(0, 1)

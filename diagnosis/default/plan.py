@@ -15,12 +15,11 @@ from geartwin.diagnosis.default.variants import ordinary_torque, simulable
 from geartwin.diagnosis.feature_values import OF_THE_WHOLE
 from geartwin.diagnosis.features import Observation
 from geartwin.identification.resampling import PASSBAND
-from geartwin.simulation.dynamics.motion import profile_mean
+from geartwin.simulation.dynamics.motion import typical_values
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.simulation.spec.sensors import Acquisition
-from geartwin.simulation.spec.uncertain import Uncertain
 
 _MOST_KNOWN, _FEWEST_KNOWN = 16, 4  # healthy recordings of each simulated unit
 _MESH_HARMONICS = 6.5  # a wider band than this costs time and adds little
@@ -73,7 +72,7 @@ class Plan:
         asked = [*_points(seen), *(_scenario_points(gearbox, scenario) if scenario else ())]
         asked = asked or _usual_points(gearbox, acquisition)
         known = _spread(_points(healthy) or asked)
-        known = (known * _FEWEST_KNOWN)[: max(len(known), min(len(healthy) or math.inf, _FEWEST_KNOWN))]
+        known = (known * _FEWEST_KNOWN)[: max(len(known), min(len(healthy) or _FEWEST_KNOWN, _FEWEST_KNOWN))]
         acquisition = _affordable(gearbox, acquisition, [each for each in seen if each.sample_rate], asked)
         with_tacho = 2 * sum(each.has_tacho for each in seen) >= len(seen)
         where = tuple(known), tuple(dict.fromkeys(asked)), acquisition, with_tacho
@@ -95,27 +94,18 @@ def _points(observations: Sequence[Observation]) -> list[Point]:
 
 
 def _scenario_points(gearbox: Gearbox, scenario: Scenario) -> list[Point]:
-    def values(profile: object) -> list[float]:
-        if isinstance(profile, Uncertain):
-            return [profile.quantile(share) for share in (0.05, 0.5, 0.95)]
-        return [profile_mean(profile, scenario.recording.duration)]
-
+    duration = scenario.recording.duration
     return [
         Point(*pair, torque if isinstance(torque, str) else None)
         for speed, torque in scenario.operation.conditions
-        for pair in product(values(speed), values(gearbox.torque_of(torque)))
+        for pair in product(typical_values(speed, duration), typical_values(gearbox.torque_of(torque), duration))
     ]
 
 
 def _usual_points(gearbox: Gearbox, acquisition: Acquisition) -> list[Point]:
     """With nothing to go by: speeds that put three to eight mesh harmonics in the band, at two loads."""
-    top = (
-        2
-        * math.pi
-        * PASSBAND
-        * acquisition.sample_rate
-        / float(max(stage.mesh_order for stage in kinematics(gearbox).stages))
-    )
+    fastest_mesh = float(max(stage.mesh_order for stage in kinematics(gearbox).stages))
+    top = 2 * math.pi * PASSBAND * acquisition.sample_rate / fastest_mesh
     torques = [load.torque for load in gearbox.loads] or [share * ordinary_torque(gearbox) for share in (0.3, 1.0)]
     return [Point(top / harmonics, float(torque)) for harmonics in (3.2, 4.3, 5.8, 8.0) for torque in torques]
 

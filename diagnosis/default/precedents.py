@@ -17,7 +17,7 @@ from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.baseline import FAR_LOAD, NEW_LOAD, Findings
 from geartwin.diagnosis.default.likeness import Likeness
 from geartwin.diagnosis.default.profile import VALUES
-from geartwin.diagnosis.examples import Examples
+from geartwin.diagnosis.examples import Examples, evenly
 from geartwin.diagnosis.features import Observation
 from geartwin.diagnosis.methods.cases import Cases
 from geartwin.diagnosis.result import FAULTY, HEALTHY, UNKNOWN, Diagnosis
@@ -89,11 +89,8 @@ class Precedents:
         beliefs = log_softmax(votes @ self.weights)
         found = self.cases.diagnosis(np.exp(beliefs), diagnosis.name, diagnosis.notes)
         if found.state != FAULTY:
-            return (
-                diagnosis
-                if (diagnosis.state, found.state) == (FAULTY, HEALTHY)
-                else replace(diagnosis, case=found.case)
-            )
+            overruled = diagnosis.state == FAULTY and found.state == HEALTHY
+            return diagnosis if overruled else replace(diagnosis, case=found.case)
         score = diagnosis.score
         if any(case.state == HEALTHY for case in self.cases.members):
             # At a load where only faults were recorded, the load itself speaks for them.
@@ -131,7 +128,7 @@ def affordable(examples: Examples) -> Examples:
     labels = Cases.of(examples.truths)[1]
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     each = max(_MOST // len(groups), 2)
-    return examples.take(np.unique([group[np.linspace(0, len(group) - 1, each, dtype=int)] for group in groups]))
+    return examples.take(sorted(group[place] for group in groups for place in evenly(len(group), each)))
 
 
 def _features(sighting: Sighting, counts: tuple[int, ...]) -> list[Array]:

@@ -55,13 +55,14 @@ class References:
         sound = [each for each in sound if each.counts[family] >= FEWEST_LINES]
         conditions = Conditions.of(sound)
         gaps = conditions.distances(conditions)
-        leaders, nearest = [], np.full(len(sound), np.inf)
+        leaders: list[int] = []
+        nearest = np.full(len(sound), np.inf)
         while len(leaders) < _MOST_KEPT and nearest.max(initial=0) > 1:
             leaders.append(int(nearest.argmax()))
             nearest = np.minimum(nearest, (gaps[:, leaders[-1]] / _SAME).max(axis=0))
         kept, merged = [], []
         for leader in leaders:
-            group = np.flatnonzero((gaps[:, leader] <= _SAME).all(axis=0))
+            group = np.flatnonzero((gaps[:, leader] <= _SAME).all(axis=0)).tolist()
             for first, lines in _merged([(index, _own(sound[index], family, own)) for index in group]):
                 kept.append(sound[first])
                 merged.append(lines)

@@ -17,13 +17,14 @@ from geartwin.diagnosis.default.baseline import SCANTY, Baseline, Findings
 from geartwin.diagnosis.default.outline import outline_of
 from geartwin.diagnosis.default.plan import Plan, Point
 from geartwin.diagnosis.default.suspects import decoy
-from geartwin.diagnosis.default.variants import bare, echoes, ordinary_torque, variant
+from geartwin.diagnosis.default.variants import echoes, ordinary_torque, variant
 from geartwin.diagnosis.expected import Guide
 from geartwin.diagnosis.features import Observation, observation_of
+from geartwin.identification.calibration.sensors import without_curves
 from geartwin.identification.resampling import PASSBAND
 from geartwin.simulation.aliases import Array, Progress
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers, collect, parallel_map
 from geartwin.simulation.simulator import Simulator
 from geartwin.simulation.spec.faults import Health
 from geartwin.simulation.spec.gearbox import Gearbox
@@ -129,22 +130,15 @@ def rehearse(plan: Plan, recordings: int, workers: Workers, progress: Progress) 
     """From about so many simulated recordings."""
     tests = max(_TESTS_PER_KNOWN * len(plan.known), _FEWEST_TESTS)
     pairs = max(round(recordings / (tests + len(plan.known)) / 2), _FEWEST_UNITS // 2)
-    siblings: list[tuple[_Unit, _Unit]] = []
-    for done, pair in enumerate(parallel_map(partial(_siblings, plan, tests), range(pairs), workers), 1):
-        siblings += [pair] if pair else []
-        progress("Simulating faults", done, pairs)
+    drawn = parallel_map(partial(_siblings, plan, tests), range(pairs), workers)
+    siblings = [pair for pair in collect(drawn, progress, "Simulating faults", pairs) if pair]
     if 2 * len(siblings) < pairs:
         raise InputError(f"{plan.gearboxes[0].name} cannot be simulated at these speeds and torques. Check them.")
-    healthy = (
-        [*unit.known, *(each for each, kind, _ in unit.tests if kind == HEALTHY)] for unit in chain(*siblings[:8])
-    )
-    units = list(healthy)
+    units = [[*unit.known, *(each for each, kind, _ in unit.tests if kind == HEALTHY)] for unit in chain(*siblings[:8])]
     guides = Guide.of(units), Guide.of([[outline_of(plan.gearboxes[0], each) for each in unit] for unit in units])
     tasks = [(number, pair, siblings[number - 1][0].known) for number, pair in enumerate(siblings)]
-    rows: list[tuple[Any, ...]] = []
-    for done, part in enumerate(parallel_map(partial(_judged, plan, guides), tasks, workers), 1):
-        rows += part
-        progress("Comparing with health", done, len(tasks))
+    judged = parallel_map(partial(_judged, plan, guides), tasks, workers)
+    rows = chain(*collect(judged, progress, "Comparing with health", len(tasks)))
     return guides, Lessons(*map(np.array, zip(*rows, strict=True)))
 
 
@@ -152,9 +146,10 @@ def _siblings(plan: Plan, tests: int, number: int) -> tuple[_Unit, _Unit] | None
     """Two units that differ only in their teeth. A drawn structure or fault that cannot run is passed over."""
     rng = np.random.default_rng([plan.seed, 1, number])
     band = PASSBAND * plan.acquisition.sample_rate
-    # Half of the pairs owe little to calibration, so that the thresholds do not trust it too far.
+    # Half of the pairs owe little to calibration, so that the thresholds do not trust it too far: its curves are
+    # smoother over speed and load than a machine is.
     member, trusted = plan.gearboxes[number % len(plan.gearboxes)], number % 8 < 4
-    gearbox, units = variant(member if trusted else bare(member), band, plan.calibrated and trusted, rng), []
+    gearbox, units = variant(member if trusted else without_curves(member), band, plan.calibrated and trusted, rng), []
     ringing = echoes(plan.blur, len(gearbox.accelerometers), plan.acquisition.sample_rate, rng)
     for serial in rng.integers(1 << 31, size=2).tolist():
         try:

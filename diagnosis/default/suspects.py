@@ -94,7 +94,7 @@ def suspects_of(gearbox: Gearbox, scenario: Scenario | None) -> tuple[tuple[Susp
     for health in scenario.faults if scenario else ():
         check_faults(gearbox, health)
         for fault in health:
-            if not isinstance(fault, spec.Imbalance | spec.BearingDefect):
+            if not isinstance(fault, spec.ShaftFault):
                 listed[fault.kind].append(fault)
     if not listed:
         growing = {(damage.gear, damage.kind) for damage in scenario.life.damage} if scenario and scenario.life else ()

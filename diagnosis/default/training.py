@@ -13,9 +13,9 @@ from geartwin.diagnosis.default.method import TwinMethod
 from geartwin.diagnosis.default.plan import Plan
 from geartwin.diagnosis.default.precedents import Precedents, Sighting, affordable
 from geartwin.diagnosis.default.thresholds import Thresholds
-from geartwin.diagnosis.examples import Examples
+from geartwin.diagnosis.examples import Examples, evenly
 from geartwin.diagnosis.features import Observation, Observations, observe
-from geartwin.diagnosis.model import Training
+from geartwin.diagnosis.model import check_false_alarm_rate
 from geartwin.diagnosis.result import HEALTHY
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.parallel import Workers
@@ -45,7 +45,8 @@ def train_default(
 
     `healthy` is what was seen of the machine; by default, the healthy ones among the `labelled` recordings.
     """
-    labelled = Training(gearbox, labelled or Examples(), false_alarm_rate=false_alarm_rate).measured
+    check_false_alarm_rate(false_alarm_rate)
+    labelled = labelled or Examples()
     healthy = healthy or observe(gearbox, labelled.healthy().recordings, workers, progress)
     others = affordable(labelled.take(index for index, each in enumerate(labelled.truths) if each.state != HEALTHY))
     seen = (healthy + observe(gearbox, others.recordings, workers, progress)).members
@@ -79,7 +80,7 @@ def train_default(
 def _left_out(gearbox: Gearbox, healthy: Sequence[Observation], baseline: Baseline) -> dict[int, Findings]:
     """Healthy recordings, by their places, each against a baseline of the others."""
     found: dict[int, Findings] = {}
-    checked = np.unique(np.linspace(0, len(healthy) - 1, _MOST_CHECKED, dtype=int)).tolist() if healthy[1:] else []
+    checked = evenly(len(healthy), _MOST_CHECKED) if len(healthy) > 1 else []
     for out in filter(None, (checked[fold::_CHECKS] for fold in range(_CHECKS))):
         rest = Baseline.of(gearbox, [each for index, each in enumerate(healthy) if index not in out], baseline.guides)
         found |= {index: rest.findings(gearbox, healthy[index]) for index in out}

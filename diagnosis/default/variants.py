@@ -32,14 +32,6 @@ _FAINTEST = 0.2  # the model's own modes blur as much as echoes of this power
 _CALIBRATED = 0.6  # of the scatter is left: a fit to healthy recordings says little of how damage shows
 
 
-def has_sizes(gearbox: Gearbox) -> bool:
-    """Whether it can be simulated as it is."""
-    return all(
-        stage.mesh_stiffness if isinstance(stage, BevelStage) else stage.module and stage.face_width
-        for stage in gearbox.stages
-    )
-
-
 def simulable(gearbox: Gearbox, channels: tuple[str, ...] | None = None) -> Gearbox:
     """With ordinary sizes for any that are missing, and one sensor for each of these channels."""
     values: dict[str, Any] = {}
@@ -56,16 +48,10 @@ def simulable(gearbox: Gearbox, channels: tuple[str, ...] | None = None) -> Gear
         spare = [
             Sensor(name="sensor", near=gears[-(index % 2)], direction="yyxxzz"[index % 6])
             for index in range(len(channels))
-        ]  # type: ignore[arg-type]
+        ]
         others = iter([*unused, *spare])
         values["sensors"] = tuple(given.get(name) or next(others).with_values({"name": name}) for name in channels)
     return gearbox.with_values(values)
-
-
-def bare(gearbox: Gearbox) -> Gearbox:
-    """Without the curves that calibration fits to its sensors. They are smoother over speed and load than a machine."""
-    curves = dict.fromkeys(("path", "mesh_gains", "mesh_levels", "floor"))
-    return gearbox.model_copy(update={"sensors": tuple(each.model_copy(update=curves) for each in gearbox.sensors)})
 
 
 def ordinary_torque(gearbox: Gearbox) -> float:
@@ -115,9 +101,8 @@ def echoes(blur: float, channels: int, sample_rate: float, rng: np.random.Genera
     if ratio < _FAINTEST:
         return None
     decay = _RINGING * 4 ** rng.uniform(-1, 0.5) * sample_rate
-    tails = rng.standard_normal((channels, math.ceil(4 * decay) + 1)) * np.exp(
-        -np.arange(math.ceil(4 * decay) + 1) / decay
-    )
+    length = math.ceil(4 * decay) + 1
+    tails = rng.standard_normal((channels, length)) * np.exp(-np.arange(length) / decay)
     tails *= math.sqrt(ratio) / np.linalg.norm(tails, axis=1, keepdims=True)
     tails[:, 0] = 1
     return np.asarray(tails / math.sqrt(1 + ratio), np.float32)

@@ -44,7 +44,7 @@ class Linear:
 
 
 @dataclass(frozen=True, eq=False)
-class Baseline(Model):
+class PlainMethod(Model):
     """A linear classifier on some features; with only healthy examples, the distance to the nearest of them."""
 
     needs_faults = False
@@ -74,7 +74,7 @@ class Baseline(Model):
         return self.cases.diagnosis(self.judge(features), recording.name, notes)
 
 
-class RmsKurtosis(Baseline):
+class RmsKurtosis(PlainMethod):
     """Each channel's RMS and kurtosis."""
 
     @staticmethod
@@ -86,7 +86,7 @@ class RmsKurtosis(Baseline):
         return np.log(np.concatenate([np.sqrt(power), np.mean(squares**2, axis=1) / power**2]))
 
 
-class OrderSpectrum(Baseline):
+class OrderSpectrum(PlainMethod):
     """Each channel's order spectrum."""
 
     @staticmethod

@@ -11,7 +11,7 @@ from geartwin.diagnosis.timefrequency import stft
 from geartwin.identification.resampling import PASSBAND
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import parallel_map
+from geartwin.simulation.parallel import collect, parallel_map
 from geartwin.simulation.recording import Recording
 
 Input = TypeVar("Input")
@@ -19,11 +19,8 @@ Input = TypeVar("Input")
 
 def gather(extract: Callable[[Recording], Input], recordings: Sequence[Recording], training: Training) -> list[Input]:
     """Each recording's input to a method, made side by side."""
-    inputs = []
-    for each in parallel_map(extract, recordings, training.workers):
-        inputs.append(each)
-        training.progress("Preparing recordings", len(inputs), len(recordings))
-    return inputs
+    inputs = parallel_map(extract, recordings, training.workers)
+    return collect(inputs, training.progress, "Preparing recordings", len(recordings))
 
 
 def spread_windows(signals: Array, length: int, most: int, stride: int = 1) -> Array:

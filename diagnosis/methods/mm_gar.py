@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from geartwin.diagnosis.bcts import Bcts
+from geartwin.diagnosis.examples import evenly
 from geartwin.diagnosis.methods.inputs import gather, in_bands, log_amplitude, segments
 from geartwin.diagnosis.methods.nearest import Detector, Nearest
 from geartwin.diagnosis.methods.scope import Scope
@@ -75,7 +76,7 @@ def _typical(labels: Array, measured: Array) -> Array:
     for case in cases:
         members = labels == case
         rows = np.flatnonzero(members & measured if measured[members].any() else members)
-        chosen.append(rows[np.linspace(0, len(rows) - 1, math.ceil(_STRUCTURE_EXAMPLES / len(cases))).astype(int)])
+        chosen.append(rows[evenly(len(rows), math.ceil(_STRUCTURE_EXAMPLES / len(cases)))])
     return np.unique(np.concatenate(chosen))
 
 

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from geartwin.diagnosis.channels import channel_rows
 from geartwin.diagnosis.model import Training
 from geartwin.diagnosis.result import HEALTHY
 from geartwin.diagnosis.splits import SAME_CONDITION
@@ -19,6 +20,7 @@ from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.parallel import parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
+from geartwin.simulation.spec.units import RPM
 
 MESH_HARMONICS = 4
 _MOST_SAMPLES_PER_REV = 1024  # unless the mesh harmonics need more
@@ -90,15 +92,9 @@ class Scope:
 
     def admit(self, recording: Recording) -> Recording:
         """The recording with the trained channels in their order. Channels with none of their names go by position."""
-        names = recording.channels
-        if names == self.channels or (len(names) == len(self.channels) and set(names).isdisjoint(self.channels)):
+        rows = channel_rows(recording.name, recording.channels, self.channels)
+        if rows == list(range(len(recording.channels))):
             return recording
-        if missing := next((name for name in self.channels if name not in names), None):
-            raise InputError(
-                f'{recording.name} has no channel "{missing}". The method is trained on {", ".join(self.channels)}: '
-                "give the same sensors throughout."
-            )
-        rows = [names.index(name) for name in self.channels]
         return recording.replace(signals=recording.signals[rows], channels=self.channels)
 
     def track(self, recording: Recording) -> Tracked:
@@ -115,7 +111,7 @@ class Scope:
             f"the {name}, {value * scale:.4g} {unit}, is outside the {span[0] * scale:.4g} to {span[1] * scale:.4g} "
             f"{unit} that it was trained on"
             for name, value, span, scale, unit in (
-                ("speed", recording.speed, self.speeds, 30 / math.pi, "rpm"),
+                ("speed", recording.speed, self.speeds, 1 / RPM, "rpm"),
                 ("torque", recording.torque, self.torques, 1, "N·m"),
             )
             if span

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geartwin.identification.calibration.curves import Fits, with_sensor_keys
+from geartwin.identification.calibration.curves import Fits
 from geartwin.identification.calibration.discrepancy import Discrepancy
 from geartwin.identification.calibration.floor import fit_floors
 from geartwin.identification.calibration.objective import Objective
+from geartwin.identification.calibration.sensors import with_sensor_keys
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.parallel import Workers
 from geartwin.simulation.spec.gearbox import Gearbox

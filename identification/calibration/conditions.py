@@ -13,10 +13,11 @@ from geartwin.identification.calibration.teeth import shaft_lines
 from geartwin.identification.tracking import Tracked, track_blocks
 from geartwin.simulation.aliases import Array, Progress
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers, collect, parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.sensors import Sensor, TachoSpec
+from geartwin.simulation.spec.units import RPM
 
 UNSTATED = "unstated"
 """The load of recordings that give neither a torque nor a load."""
@@ -100,7 +101,7 @@ def _measure(gearbox: Gearbox, channels: tuple[str, ...], item: tuple[int, Seque
     index, (recording,) = item
     tracked = tracked_channels(recording, gearbox, channels)
     assert tracked.speed and tracked.angle and recording.sample_rate
-    low, high = np.quantile(tracked.angle.speeds, (0.05, 0.95)) * 30 / math.pi
+    low, high = np.quantile(tracked.angle.speeds, (0.05, 0.95)) / RPM
     if high - low > _STEADY * (high + low) / 2:
         raise InputError(
             f"{recording.name} runs from {low:.4g} to {high:.4g} rpm, but calibration needs a steady speed. "
@@ -131,12 +132,12 @@ def measure_conditions(
     """Repeats of a condition are averaged."""
     groups: list[list[Measured]] = []
     items = ((index, recordings[index : index + 1]) for index in indices)
-    for done, one in enumerate(parallel_map(partial(_measure, gearbox, channels), items, workers), 1):
+    measured = parallel_map(partial(_measure, gearbox, channels), items, workers)
+    for one in collect(measured, progress, task, len(indices)):
         if group := next((group for group in groups if _alike(group[0], one)), None):
             group.append(one)
         else:
             groups.append([one])
-        progress(task, done, len(indices))
     return [
         replace(
             group[0],

@@ -1,7 +1,7 @@
 """Each sensor's path and mesh lines, solved directly from what the physical model leaves."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from geartwin.identification.calibration.conditions import Measured
 from geartwin.identification.calibration.discrepancy import Discrepancy, Points, Term
 from geartwin.identification.calibration.levels import FINE, Grid, decibels
+from geartwin.identification.calibration.sensors import with_sensor_keys
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.paths import curve_levels, spectrum_levels, speed_coordinate, torque_coordinate
 from geartwin.simulation.spec.gearbox import Gearbox
@@ -170,12 +171,6 @@ class Layout:
         guide = np.interp(octaves, np.log2(FINE), self.guide[row])
         points = Points(row * ones, ones, octaves, octaves, ones > 0, ones, ones, guide)
         return [process.predict(weights, points, curves, by) for by in ((None, "guide"), ("speed",), ("torque",))]
-
-
-def with_sensor_keys(gearbox: Gearbox, changes: Mapping[str, Mapping[str, Any]]) -> Gearbox:
-    """With these keys changed in the sensors of these names."""
-    sensors = tuple(sensor.model_copy(update=changes.get(sensor.name)) for sensor in gearbox.sensors)
-    return gearbox.model_copy(update={"sensors": sensors})
 
 
 def smoothed(values: Any, octaves: float) -> Any:

@@ -14,7 +14,7 @@ from geartwin.identification.calibration.model import Model
 from geartwin.identification.calibration.objective import Objective
 from geartwin.identification.calibration.posterior import Posterior
 from geartwin.identification.calibration.result import Calibration, Estimate
-from geartwin.identification.calibration.rounds import Fit, usual_evaluations
+from geartwin.identification.calibration.rounds import Rounds, usual_evaluations
 from geartwin.identification.calibration.scoring import condition_of, score
 from geartwin.identification.calibration.search import Search
 from geartwin.identification.calibration.teeth import tooth_count_notes
@@ -71,21 +71,21 @@ def calibrate(
     search = Search(Objective.of(model, first, freedom.gearbox(freedom.start)), workers, progress)
     if search.evaluate(freedom.start[None])[0] is None:
         model.full_levels(freedom.gearbox(freedom.start), first, seed, workers)  # says what is wrong
-    fit = Fit(search, first, seed)
+    rounds = Rounds(search, first, seed)
     deadline = math.inf if seconds is None else time.monotonic() + seconds
-    fit.run(evaluations or usual_evaluations(freedom), deadline, rng)
-    if fit.interrupted:
+    rounds.run(evaluations or usual_evaluations(freedom), deadline, rng)
+    if rounds.interrupted:
         notes.append(f"The search was interrupted after {search.evaluations} evaluations.")
 
     progress("Completing", 0, 3)
     validation = None
     if kept_out:
-        point, levels = fit.anchor()
+        point, levels = rounds.anchor()
         (draft,) = completed(search.objective, [(point, levels)], seed, workers)
         validation = score(model, gearbox, draft, [kept_out], recordings, seed + 1, workers)
         notes.append(f"{condition_of(kept_out, draft).text()} was kept out and scored, and only then fitted too.")
-        fit.measured = chosen
-    point, levels = fit.settle()
+        rounds.measured = chosen
+    point, levels = rounds.settle()
     progress("Completing", 1, 3)
     posterior = Posterior.at(search, point, levels)
     members = posterior.members(np.array([path.startswith("loads[") for path in freedom.ranges]), rng)

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from geartwin.identification.calibration.sensors import without_curves
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.sizes import pitch_radius, with_defaults
 from geartwin.simulation.errors import InputError
@@ -44,9 +45,7 @@ class Freedom:
         free = (own or _usual_ranges(base)) | {path: ranges[path] for path in torques if path in ranges}
         if "damping" not in gearbox.bearings.model_fields_set:
             free["bearings.damping"] = _DAMPING
-        curves = dict.fromkeys(("path", "mesh_gains", "mesh_levels", "floor"))
-        bare = tuple(sensor.model_copy(update=curves) for sensor in base.sensors)
-        return cls(base.model_copy(update={"sensors": bare}), free)
+        return cls(without_curves(base), free)
 
     @property
     def start(self) -> Array:

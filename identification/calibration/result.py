@@ -1,6 +1,5 @@
 """What a calibration found."""
 
-import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -8,6 +7,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.quantities import Quantity
+from geartwin.simulation.spec.units import RPM
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Condition:
     load: str | None = None
 
     def text(self) -> str:
-        return f"{self.speed * 30 / math.pi:.0f} rpm, {self.load or f'{self.torque:.4g} N·m'}"
+        return f"{self.speed / RPM:.0f} rpm, {self.load or f'{self.torque:.4g} N·m'}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ def usual_evaluations(freedom: Freedom) -> int:
 
 
 @dataclass(eq=False)
-class Fit:
+class Rounds:
     """A search over some of its model's conditions, and the point at which its objective was last anchored."""
 
     search: Search

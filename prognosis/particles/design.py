@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from geartwin.simulation.dynamics.motion import profile_mean
+from geartwin.simulation.dynamics.motion import typical_values
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.scenario import Scenario
-from geartwin.simulation.spec.uncertain import Uncertain
 
 _MOST_SPEEDS, _MOST_TORQUES = 8, 4
 _LIGHTER, _HEAVIER, _FURTHEST = 0.7, 1.3, (0.5, 1.8)  # of the lowest and the highest torque
@@ -33,7 +32,8 @@ class Design:
         duration, operation = scenario.recording.duration, scenario.operation
         pairs = [(speed, scenario.gearbox.torque_of(torque)) for speed, torque in operation.conditions]
         speeds, torques = (
-            [value for each in column for value in _values(each, duration)] for column in zip(*pairs, strict=True)
+            [value for each in column for value in typical_values(each, duration)]
+            for column in zip(*pairs, strict=True)
         )
         if not max(torques) > 0:
             raise InputError("Nothing ages without load. Give the scenario a torque above 0.")
@@ -66,12 +66,6 @@ class Design:
         others = np.geomspace(low, high, count) if torque == self.usual[1] else ()
         apart = (float(each) for each in others if np.abs(np.log(each / np.array(self.speeds))).min() > _SPEED_STEP / 2)
         return sorted({*self.speeds, *apart})
-
-
-def _values(value: object, duration: float) -> list[float]:
-    if isinstance(value, Uncertain):
-        return [value.quantile(share) for share in (0.05, 0.5, 0.95)]
-    return [float(profile_mean(value, duration))]
 
 
 def _thinned(values: list[float], most: int) -> list[float]:

@@ -10,6 +10,7 @@ import numpy as np
 from geartwin.prognosis.particles.epochs import same_condition
 from geartwin.prognosis.particles.loads import LoadLog, Running, joined
 from geartwin.prognosis.particles.mechanism import Mechanism
+from geartwin.simulation.spec.units import RPM
 
 _IN_A_GAP, _AHEAD = 6, 24  # stretches
 _LONGEST = 1e12  # s
@@ -79,9 +80,8 @@ class Diary:
             )
         speed, torque = recent[-1]
         if now == 0 or all(same_condition(recent[-1], each) for each in recent):
-            return self._at(speed, torque).over(
-                now, end
-            ), f"at {float(f'{speed * 30 / np.pi:.3g}'):g} rpm and {torque:.4g} N·m"
+            rpm = float(f"{speed / RPM:.3g}")
+            return self._at(speed, torque).over(now, end), f"at {rpm:g} rpm and {torque:.4g} N·m"
         return self.past.mean(now / 2, now).over(now, end), "as in the second half of its life so far"
 
     def _at(self, speed: float, torque: float) -> Running:

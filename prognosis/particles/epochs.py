@@ -17,9 +17,8 @@ _FIRST_SCATTER, _FIRST_WEIGHT = 0.1, 0.02  # until three readings in a row tell 
 
 def same_condition(first: tuple[float, float], second: tuple[float, float]) -> bool:
     """Whether two pairs of speed and torque give the same vibration."""
-    return math.isclose(first[0], second[0], rel_tol=_SAME_SPEED) and math.isclose(
-        first[1], second[1], rel_tol=_SAME_TORQUE
-    )
+    same_speed = math.isclose(first[0], second[0], rel_tol=_SAME_SPEED)
+    return same_speed and math.isclose(first[1], second[1], rel_tol=_SAME_TORQUE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,7 +46,7 @@ class Family:
         """None for a mesh."""
         return [slice(low, high) for low, high in zip(self.edges, self.edges[1:], strict=False)]
 
-    def pick(self, gearbox: Gearbox, fit: comb_fit.Fit) -> tuple[Array, Array]:
+    def pick(self, gearbox: Gearbox, fit: comb_fit.CombFit) -> tuple[Array, Array]:
         """Its lines at the first tracked sample and their noise variance, channels × harmonics; NaN if not recorded."""
         source = next(index for index, each in enumerate(comb_fit.families(gearbox)) if self.gear in each.gears)
         wanted = self.stride * self.harmonics
@@ -57,7 +57,7 @@ class Family:
         # The fit gives phases at the middle, half of 1 / step turns in.
         return lines * np.exp(-1j * math.pi * float(self.order) / fit.step * self.harmonics), noise.astype(float)
 
-    def surroundings(self, gearbox: Gearbox, fit: comb_fit.Fit) -> Array:
+    def surroundings(self, gearbox: Gearbox, fit: comb_fit.CombFit) -> Array:
         """The level of all gears' sidebands about each of its lines: a geometric mean, channels × harmonics."""
         orders, logs = [], []
         for family, lines in zip(comb_fit.families(gearbox), fit.lines, strict=True):

@@ -80,9 +80,8 @@ class TwinFilter(Prognoser):
                 unread.append(str(error))
             else:
                 readings.append(self.probe.read(recording))
-        if not any(reading.signal for reading in readings) and (
-            problems := unread or [str(each.problem) for each in readings]
-        ):
+        problems = unread or [str(each.problem) for each in readings]
+        if problems and not any(reading.signal for reading in readings):
             raise InputError(problems[0])
         for problem in unread:
             monitor.leave_out(problem)

@@ -108,10 +108,8 @@ def infer(course: Course, evidence: Evidence, inspections: Sequence[Inspection],
         likelihood = _log_sum(joint + signals(rows, sizes)) - marginal
         likelihood += _STILL_RUN * (places[:, :, -1] >= LIMIT).any(axis=1)
         for age, index, size in inspections:
-            least, then = (
-                _LEAST_INSPECTED * mechanisms[index].limit,
-                sizes[:, index, np.searchsorted(course.edges, age)],
-            )
+            least = _LEAST_INSPECTED * mechanisms[index].limit
+            then = sizes[:, index, np.searchsorted(course.edges, age)]
             # Heavy tails, but so high a peak that an inspection outweighs a wrong twin.
             likelihood -= 10 * np.log1p((np.log((then + least) / (size + least)) / _INSPECTION_ERROR) ** 2 / 20)
         return marginal, likelihood
@@ -140,5 +138,6 @@ def _without_growth(evidence: Evidence, mechanisms: int, variant: int) -> tuple[
 
 
 def _log_sum(logs: Array) -> Array:
+    """scipy's logsumexp along rows, without its overhead: this runs at every move of the sampler."""
     top = logs.max(axis=1)
     return np.asarray(top + np.log(np.exp(logs - top[:, None]).sum(axis=1)))

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from geartwin.diagnosis.comb_fit import Fit, fit_comb
+from geartwin.diagnosis.comb_fit import CombFit, fit_comb
 from geartwin.diagnosis.feature_values import Feature, feature_layout
-from geartwin.diagnosis.features import Observation, observation_of
-from geartwin.identification.tracking import track_blocks
+from geartwin.diagnosis.features import Observation, first_block, observation_of
 from geartwin.prognosis.particles.families import Family
 from geartwin.prognosis.prognoser import age_of
 from geartwin.simulation.aliases import Array
@@ -15,8 +14,6 @@ from geartwin.simulation.errors import InputError
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.faults import Health
 from geartwin.simulation.spec.gearbox import Gearbox
-
-_MOST_SAMPLES = 1 << 21  # in each channel; the rest of a longer recording is not needed
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,17 +71,17 @@ class Probe:
         events = recording.maintenance, recording.replaced, recording.inspection
         return Reading(name, age, recording.unit_id, speed, torque, load, signal, problem, *events)
 
-    def fit(self, recording: Recording) -> Fit:
+    def fit(self, recording: Recording) -> CombFit:
         """Of a simulated recording."""
-        return fit_comb(next(track_blocks(recording, self.gearbox, block_samples=_MOST_SAMPLES)), self.gearbox)
+        return fit_comb(first_block(recording, self.gearbox), self.gearbox)
 
-    def lines(self, fit: Fit) -> tuple[Array, ...]:
+    def lines(self, fit: CombFit) -> tuple[Array, ...]:
         """For each family, channels × harmonics."""
         return tuple(family.pick(self.gearbox, fit)[0] for family in self.families)
 
     def _measure(self, recording: Recording) -> tuple[float, Signal]:
         rows, gearbox = self._rows(recording), self.gearbox
-        tracked = next(track_blocks(recording, gearbox, block_samples=_MOST_SAMPLES))
+        tracked = first_block(recording, gearbox)
         if tracked.speed is None:
             raise InputError(f'{recording.name} has no speed. Give one, such as "1800 rpm".')
         if tracked.angle and tracked.angle.source == "comb" and tracked.angle.doubt:

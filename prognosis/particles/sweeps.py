@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
 
-from geartwin.diagnosis.comb_fit import Fit
+from geartwin.diagnosis.comb_fit import CombFit
 from geartwin.prognosis.particles.design import Design
 from geartwin.prognosis.particles.families import Family
 from geartwin.prognosis.particles.likeness import Likeness
@@ -23,7 +23,7 @@ from geartwin.prognosis.particles.tabulation import faults_along
 from geartwin.prognosis.particles.variants import corrected, flexible
 from geartwin.simulation.aliases import Array, Progress
 from geartwin.simulation.kinematics import kinematics
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers, collect, parallel_map
 from geartwin.simulation.simulator import simulator_of
 from geartwin.simulation.spec.faults import Health
 from geartwin.simulation.spec.gearbox import Gearbox
@@ -79,10 +79,8 @@ def sweep(
     jobs = [_Job(gearbox, torque, design.speeds_at(torque), True) for torque in torques]
     jobs += [_Job(gearbox.with_values({"serial": int(serial)}), usual, [speed], False) for serial in serials]
     jobs += [_Job(other, torque, [], True) for other in others for torque in design.main_torques]
-    results: list[_Result] = []
-    for result in parallel_map(partial(_simulate, probe, damage, design, sample_rate, seed), jobs, workers):
-        results.append(result)
-        progress(TASK, len(results), len(jobs))
+    simulate = partial(_simulate, probe, damage, design, sample_rate, seed)
+    results = collect(parallel_map(simulate, jobs, workers), progress, TASK, len(jobs))
     drawn = dict(zip(torques, results, strict=False))
     siblings, varied = results[len(torques) :][:_SIBLINGS], results[len(torques) + _SIBLINGS :]
     mains = {torque: varied[index :: len(design.main_torques)] for index, torque in enumerate(design.main_torques)}
@@ -144,7 +142,7 @@ def _simulate(
         steps = [simulator_of(usual).step(each, job.torque, worst, sample_rate, (each,)).per_sample for each in speeds]
 
         @cache
-        def fits(faults: Health) -> list[Fit]:
+        def fits(faults: Health) -> list[CombFit]:
             found = []
             for speed, count in zip(speeds, steps, strict=True):
                 taken = Acquisition(sample_rate=sample_rate, duration=2 * math.pi * turns / speed, snr=None, wander=0.0)

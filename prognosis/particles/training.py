@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from geartwin.diagnosis.features import Observation, Observations, observation_of
+from geartwin.identification.calibration.sensors import without_curves
 from geartwin.identification.resampling import PASSBAND
 from geartwin.prognosis.particles.design import Design
 from geartwin.prognosis.particles.families import Family, banded, mesh_family, sideband_family
@@ -96,7 +97,9 @@ def _probe(scenario: Scenario, design: Design, seed: int) -> Probe:
     acquisition = scenario.recording.model_copy(update={"remounting": 0.0})
     recordings = [simulator.record(*design.usual, (), acquisition, seed + each) for each in range(_REPEATS)]
     repeats = zip(*(probe.lines(probe.fit(each)) for each in recordings), strict=True)
-    return Probe(_physical(gearbox), tuple(_steady(*each) for each in zip(families, map(np.abs, repeats), strict=True)))
+    # Damage passes each sensor's path, but not what calibration added to match healthy teeth.
+    physical = without_curves(gearbox, ("mesh_gains", "mesh_levels", "floor"))
+    return Probe(physical, tuple(_steady(*each) for each in zip(families, map(np.abs, repeats), strict=True)))
 
 
 def _steady(family: Family, amplitudes: Array) -> Family:
@@ -110,12 +113,6 @@ def _steady(family: Family, amplitudes: Array) -> Family:
     return banded(family, family.harmonics[kept])
 
 
-def _physical(gearbox: Gearbox) -> Gearbox:
-    """With each sensor's path, but not what calibration added to match healthy teeth: damage passes only the path."""
-    fitted = dict.fromkeys(("mesh_gains", "mesh_levels", "floor"))
-    return gearbox.model_copy(update={"sensors": tuple(each.model_copy(update=fitted) for each in gearbox.sensors)})
-
-
 def _most_impacts(
     scenario: Scenario, design: Design, mechanisms: Sequence[Mechanism], healthy: Iterable[Observation], seed: int
 ) -> float:
@@ -125,11 +122,8 @@ def _most_impacts(
     for growth, mechanism in zip(scenario.life.damage, mechanisms, strict=True):
         for speed in sorted({design.speeds[0], design.speeds[-1]}):
             faults = (growth.fault(mechanism.limit),)
-            seen.append(
-                observation_of(
-                    simulator_of(gearbox).record(speed, design.usual[1], faults, scenario.recording, seed), gearbox
-                )
-            )
+            recording = simulator_of(gearbox).record(speed, design.usual[1], faults, scenario.recording, seed)
+            seen.append(observation_of(recording, gearbox))
     return max(_LEAST_IMPACTS, _IMPACT_MARGIN * max(impacts_of(each, gearbox) for each in seen))
 
 

@@ -51,9 +51,8 @@ def _health_index(
     if not moving or moving[0].values.shape[1] < 2:
         return []
     values, paths = (np.concatenate([getattr(each, key) for each in moving]) for key in ("values", "paths"))
-    paths = refined(paths.swapaxes(0, 1))[
-        np.bincount(priors.variants_of(situation.posterior.rows, mechanisms)).argmax()
-    ]
+    commonest = np.bincount(priors.variants_of(situation.posterior.rows, mechanisms)).argmax()
+    paths = refined(paths.swapaxes(0, 1))[commonest]
     epochs = situation.evidence.ages[-values.shape[1] :]
     measured = np.linalg.norm(values - values[:, :1], axis=0)
     then = np.array([np.interp(epochs, situation.course.edges, each) for each in medians])

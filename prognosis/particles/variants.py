@@ -14,6 +14,7 @@ from itertools import product
 
 import numpy as np
 
+from geartwin.identification.calibration.sensors import without_curves
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox, HousingMode
 
@@ -35,8 +36,7 @@ def flexible(gearbox: Gearbox, sample_rate: float) -> Gearbox:
     mass = _FLEXURE * float(with_defaults(gearbox).bearings.radial_stiffness) / (2 * math.pi * frequency) ** 2
     shape = tuple((-1.0) ** shaft for shaft in range(len(gearbox.stages) + 1))
     mode = HousingMode.model_construct(frequency=frequency, damping=_FLEXURE_DAMPING, mass=mass, shape=shape)
-    plain = tuple(each.model_copy(update={"path": None}) for each in gearbox.sensors)
-    return gearbox.with_values({"housing.modes": (*gearbox.housing.modes, mode), "sensors": plain})
+    return without_curves(gearbox, ("path",)).with_values({"housing.modes": (*gearbox.housing.modes, mode)})
 
 
 def corrected(gearbox: Gearbox, gears: Iterable[str], torque: float) -> list[Gearbox]:

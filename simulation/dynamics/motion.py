@@ -8,6 +8,7 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.operation import Ramp, Ripple, Table
+from geartwin.simulation.spec.uncertain import Uncertain
 
 _KNOT_INTERVAL = 0.02  # s; wander is smooth over many of these
 _WANDER_KERNEL = np.exp(-0.5 * (np.arange(-30, 31) * _KNOT_INTERVAL / 0.15) ** 2)  # passes up to about 1 Hz
@@ -35,6 +36,13 @@ def profile_mean(profile: Any, duration: float) -> float:
     if isinstance(profile, Ramp | Table):
         return float(profile_values(profile, (np.arange(1000) + 0.5) * duration / 1000, duration).mean())
     return float(profile.mean if isinstance(profile, Ripple) else profile)
+
+
+def typical_values(profile: Any, duration: float) -> list[float]:
+    """A low, the middle and a high value of a range or a distribution; of anything else, its mean."""
+    if isinstance(profile, Uncertain):
+        return [profile.quantile(share) for share in (0.05, 0.5, 0.95)]
+    return [profile_mean(profile, duration)]
 
 
 @dataclass(frozen=True, eq=False)

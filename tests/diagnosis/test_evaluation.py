@@ -217,3 +217,8 @@ def test_methods_train_into_a_twin_and_torch_is_needed_only_by_networks(run, fil
     assert '"mixnet" uses neural networks' in run(*training, "--method", "twin", "--method", "mixnet", code=2).stderr
     result = run("evaluate", twin, files / "all.yaml", "-m", "mixnet,rms-kurtosis", "--json")
     assert (list(result["methods"]), list(result["refused"])) == (["rms-kurtosis"], ["mixnet"])
+
+
+def test_a_seed_given_twice_counts_once():
+    result = evaluate(GEARBOX, DATA, ["rms-kurtosis"], seeds=(0, 0), workers=1)
+    assert (result.folds, result.tested) == (3, len(DATA))
