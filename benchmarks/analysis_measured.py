@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from measured import oedi_gearbox, oedi_manifest, phm_gearbox, phm_manifest, recordings_of
 
-from geartwin.diagnosis.analysis import analyze
-from geartwin.diagnosis.baseline import compare
-from geartwin.diagnosis.gear_indicators import mesh_amplitudes
+from geartwin.diagnosis.analysis.gear_indicators import mesh_amplitudes
+from geartwin.diagnosis.analysis.recording import analyze
+from geartwin.diagnosis.analysis.verdict import compare
 from geartwin.terminal import print_table
 
 IDLERS = {"spur": "g96/g48", "helical": "g48/g24"}

@@ -10,8 +10,8 @@ from scipy import interpolate, ndimage, signal, stats
 from timing import best_seconds, print_ratios
 
 from geartwin import Gearbox, Recording, Tacho
-from geartwin.diagnosis.gear_averages import gear_averages, irregular_lines
-from geartwin.diagnosis.indicators import indicator_values
+from geartwin.diagnosis.analysis.gear_averages import gear_averages, irregular_lines
+from geartwin.diagnosis.analysis.indicators import indicator_values
 from geartwin.simulation.kinematics import kinematics
 from geartwin.terminal import print_table
 

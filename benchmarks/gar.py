@@ -4,8 +4,8 @@ import numpy as np
 from scipy.signal import lfilter
 from timing import best_seconds, print_ratios, seconds
 
-from geartwin.identification.gar import fit_gar
-from geartwin.identification.gar_basis import GarStructure, basis
+from geartwin.identification.gar.basis import GarStructure, basis
+from geartwin.identification.gar.model import fit_gar
 
 LAGS = 49
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from geartwin.histories import Columns, read_histories
-from geartwin.prognosis.choice import fleet_scores
-from geartwin.prognosis.degradation import LAWS, FleetModel, rul_without_fleet
-from geartwin.prognosis.history import History
+from geartwin.prognosis.degradation.choice import fleet_scores
+from geartwin.prognosis.degradation.history import History
+from geartwin.prognosis.degradation.models import LAWS, FleetModel, rul_without_fleet
 from geartwin.prognosis.metrics import covers, life_crps, life_error
 from geartwin.prognosis.rul import Distribution, Rul
 from geartwin.readers.table import read_table

@@ -12,9 +12,9 @@ import numpy as np
 from timing import best_seconds, print_ratios, seconds
 
 from geartwin import read_scenario, scenarios
-from geartwin.diagnosis.kurtosis import gear_residuals
-from geartwin.diagnosis.kurtosis_adaptation import EffectivenessModel, best_pair
-from geartwin.diagnosis.kurtosis_search import THRESHOLDS, Search, Trial
+from geartwin.diagnosis.kurtosis.adaptation import EffectivenessModel, best_pair
+from geartwin.diagnosis.kurtosis.search import THRESHOLDS, Search, Trial
+from geartwin.diagnosis.kurtosis.spectral import gear_residuals
 from geartwin.simulation.simulator import Simulator
 from geartwin.terminal import print_table
 

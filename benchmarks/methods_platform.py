@@ -11,7 +11,7 @@ from mismatched import ACQUISITION, CRACKS, FAULTY_LOADS, HEALTHY_LOADS, MISSING
 
 from geartwin.diagnosis import Examples, model_type
 from geartwin.identification.calibration import calibrate
-from geartwin.identification.surrogate import Surrogate
+from geartwin.identification.surrogate.model import Surrogate
 from geartwin.simulation.simulator import Simulator
 from geartwin.simulation.spec.faults import Crack, MissingTooth
 from geartwin.simulation.truth import Truth

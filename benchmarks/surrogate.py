@@ -12,7 +12,7 @@ from timing import best_seconds, print_ratios
 
 from geartwin import read_gearbox, scenarios
 from geartwin.identification.averages import harmonics
-from geartwin.identification.surrogate import Surrogate
+from geartwin.identification.surrogate.model import Surrogate
 from geartwin.identification.tracking import track
 from geartwin.simulation.simulator import simulator_of
 from geartwin.simulation.spec.faults import Crack, Wear

@@ -11,8 +11,8 @@ import numpy as np
 from geartwin import read_scenario, scenarios
 from geartwin.prognosis import metrics
 from geartwin.prognosis.comparison import fleet_estimate
-from geartwin.prognosis.gar_wiener import GarWiener
-from geartwin.prognosis.paris_twin import ParisTwin
+from geartwin.prognosis.indices.gar_wiener import GarWiener
+from geartwin.prognosis.indices.paris_twin import ParisTwin
 from geartwin.prognosis.prognoser import Lives
 from geartwin.simulation.campaign import scenario_recordings
 from geartwin.terminal import print_table

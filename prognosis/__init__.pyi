@@ -1,9 +1,9 @@
-from .choice import history_rul as history_rul
-from .degradation import FleetModel as FleetModel
-from .gar_wiener import GarWiener as GarWiener
-from .history import History as History
+from .degradation.choice import history_rul as history_rul
+from .degradation.history import History as History
+from .degradation.models import FleetModel as FleetModel
+from .indices.gar_wiener import GarWiener as GarWiener
+from .indices.paris_twin import ParisTwin as ParisTwin
 from .metrics import score_lives as score_lives
-from .paris_twin import ParisTwin as ParisTwin
 from .particles.filter import TwinFilter as TwinFilter
 from .particles.loads import LoadLog as LoadLog
 from .particles.monitor import Monitor as Monitor

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 PROGNOSERS = {
     "twin": "geartwin.prognosis.particles.filter:TwinFilter",
-    "wiener": "geartwin.prognosis.gar_wiener:GarWiener",
-    "paris": "geartwin.prognosis.paris_twin:ParisTwin",
+    "wiener": "geartwin.prognosis.indices.gar_wiener:GarWiener",
+    "paris": "geartwin.prognosis.indices.paris_twin:ParisTwin",
 }
 """Each name's `Prognoser`, as module:class."""
 

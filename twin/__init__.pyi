@@ -4,7 +4,7 @@ from .descriptions import read_scenario as read_scenario
 from .evaluation import evaluate as evaluate
 from .histories import read_histories as read_histories
 from .histories import table_rul as table_rul
-from .identification.surrogate import Surrogate as Surrogate
+from .identification.surrogate.model import Surrogate as Surrogate
 from .recordings import Recordings as Recordings
 from .recordings import read_recordings as read_recordings
 from .recordings import read_truth as read_truth

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from geartwin.diagnosis.analysis import Analysis, analyze
+from geartwin.diagnosis.analysis.recording import Analysis, analyze
 from geartwin.recordings import Recordings, check_gears
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.errors import InputError

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from geartwin.descriptions import read_gearbox
-from geartwin.diagnosis import evaluation
-from geartwin.diagnosis.comparison import Comparison
+from geartwin.diagnosis.evaluation import trials
+from geartwin.diagnosis.evaluation.comparison import Comparison
 from geartwin.diagnosis.examples import Examples
 from geartwin.diagnosis.registry import DEFAULT_METHOD, METHODS
 from geartwin.recordings import check_gears, read_recordings, truths_of
@@ -40,7 +40,7 @@ def evaluate(
     named = [methods] if isinstance(methods, str) else methods
     names = [name for text in named for name in (METHODS if text == "all" else text.split(","))]
     parts = synthetic if isinstance(synthetic, list | tuple) else [synthetic]
-    return evaluation.evaluate(
+    return trials.evaluate(
         described,
         labelled(recordings, described),
         names or [DEFAULT_METHOD],

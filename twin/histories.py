@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geartwin.prognosis.choice import history_rul
-from geartwin.prognosis.history import History
+from geartwin.prognosis.degradation.choice import history_rul
+from geartwin.prognosis.degradation.history import History
 from geartwin.prognosis.rul import Rul
 from geartwin.readers.channel import name_and_unit
 from geartwin.readers.table import read_rows, read_table, to_number

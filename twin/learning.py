@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from geartwin.diagnosis import registry
 from geartwin.diagnosis.examples import Examples
-from geartwin.diagnosis.features import Observations, observe
+from geartwin.diagnosis.features.observation import Observations, observe
 from geartwin.diagnosis.model import Model
 from geartwin.prognosis.prognoser import Lives, Prognoser
 from geartwin.prognosis.registry import prognoser_type

@@ -10,7 +10,7 @@ import numpy as np
 
 from geartwin.fleet import Unit, split_units, unit_asker
 from geartwin.prognosis.comparison import FLEET, Followed, RulComparison, fleet_estimate
-from geartwin.prognosis.limits import Condition
+from geartwin.prognosis.indices.limits import Condition
 from geartwin.recordings import read_recordings, truths_of
 from geartwin.simulation.aliases import Array, Progress, no_progress
 from geartwin.simulation.errors import InputError

@@ -12,11 +12,11 @@ from geartwin.simulation.spec.gearbox import Gearbox
 from geartwin.simulation.spec.scenario import Scenario
 
 if TYPE_CHECKING:
-    from geartwin.diagnosis.fault_size import FaultSize
-    from geartwin.diagnosis.features import Observations
+    from geartwin.diagnosis.features.observation import Observations
     from geartwin.diagnosis.model import Model
     from geartwin.diagnosis.result import Diagnosis
     from geartwin.diagnosis.series import Series
+    from geartwin.diagnosis.sizing.fitting import FaultSize
     from geartwin.identification.calibration import Calibration
     from geartwin.prognosis.prognoser import Prognoser
     from geartwin.prognosis.rul import Rul
@@ -134,7 +134,7 @@ class Twin:
 
     def fault_size(self, recording: "Recording", kind: str, gear: str, **options: Any) -> "FaultSize":
         """Fit the size of a known fault; it needs no training. `options` are those of `fit_fault_size`."""
-        from geartwin.diagnosis.fault_size import fit_fault_size
+        from geartwin.diagnosis.sizing.fitting import fit_fault_size
 
         return fit_fault_size(self.gearbox, recording, kind, gear, **({"baseline": self.healthy} | options))
 

@@ -7,15 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from geartwin.diagnosis.comb_fit import families
-from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.outline import OF_THE_REST, Outline, risen
 from geartwin.diagnosis.default.profile import PER_TOOTH, PROMINENCE, UNEXPLAINED, VALUES, Profile, profile_of
 from geartwin.diagnosis.default.references import References
 from geartwin.diagnosis.examples import evenly
-from geartwin.diagnosis.expected import Departure, Expected, Guide, known_mean
-from geartwin.diagnosis.feature_values import MESH_LINES, OF_A_GEAR, OF_THE_WHOLE, feature_layout
-from geartwin.diagnosis.features import Observation
+from geartwin.diagnosis.features.comb_fit import families
+from geartwin.diagnosis.features.conditions import Conditions
+from geartwin.diagnosis.features.expected import Departure, Expected, Guide, known_mean
+from geartwin.diagnosis.features.observation import Observation
+from geartwin.diagnosis.features.values import MESH_LINES, OF_A_GEAR, OF_THE_WHOLE, feature_layout
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox
 

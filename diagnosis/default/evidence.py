@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from geartwin.diagnosis.default.baseline import Findings
-from geartwin.diagnosis.feature_values import BANDS, FLOOR_BANDS, Feature, feature_layout
-from geartwin.diagnosis.features import Observation
+from geartwin.diagnosis.features.observation import Observation
+from geartwin.diagnosis.features.values import BANDS, FLOOR_BANDS, Feature, feature_layout
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.gearbox import Gearbox
 

@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from geartwin.diagnosis.conditions import Conditions
+from geartwin.diagnosis.features.conditions import Conditions
 from geartwin.simulation.aliases import Array
 
 _SHAPES = np.array(

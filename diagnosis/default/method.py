@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from geartwin.diagnosis.comb_fit import families
 from geartwin.diagnosis.default import rehearsal
 from geartwin.diagnosis.default.baseline import OTHER_UNIT, SCANTY, Baseline, Findings
 from geartwin.diagnosis.default.evidence import departures
@@ -15,7 +14,8 @@ from geartwin.diagnosis.default.judge import Judge, Opinion
 from geartwin.diagnosis.default.precedents import Precedents, Sighting
 from geartwin.diagnosis.default.suspects import Suspect
 from geartwin.diagnosis.default.thresholds import Thresholds
-from geartwin.diagnosis.features import Observation, observation_of, with_channels
+from geartwin.diagnosis.features.comb_fit import families
+from geartwin.diagnosis.features.observation import Observation, observation_of, with_channels
 from geartwin.diagnosis.model import Model, Training
 from geartwin.diagnosis.result import FAULTY, HEALTHY, UNKNOWN, Diagnosis, verdict_of
 from geartwin.simulation.aliases import Array

@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from geartwin.diagnosis.comb_fit import families
-from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.references import FEWEST_LINES
 from geartwin.diagnosis.examples import evenly
-from geartwin.diagnosis.expected import Expected, Guide, known_mean
-from geartwin.diagnosis.feature_values import feature_layout
-from geartwin.diagnosis.features import Observation
+from geartwin.diagnosis.features.comb_fit import families
+from geartwin.diagnosis.features.conditions import Conditions
+from geartwin.diagnosis.features.expected import Expected, Guide, known_mean
+from geartwin.diagnosis.features.observation import Observation
+from geartwin.diagnosis.features.values import feature_layout
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.gearbox import Gearbox
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from geartwin.diagnosis.comb_fit import families
-from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.suspects import Suspect, suspects_of
 from geartwin.diagnosis.default.variants import ordinary_torque, simulable
-from geartwin.diagnosis.feature_values import OF_THE_WHOLE
-from geartwin.diagnosis.features import Observation
+from geartwin.diagnosis.features.comb_fit import families
+from geartwin.diagnosis.features.conditions import Conditions
+from geartwin.diagnosis.features.observation import Observation
+from geartwin.diagnosis.features.values import OF_THE_WHOLE
 from geartwin.identification.resampling import PASSBAND
 from geartwin.simulation.dynamics.motion import typical_values
 from geartwin.simulation.kinematics import kinematics

@@ -13,12 +13,12 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import log_softmax
 
-from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.baseline import FAR_LOAD, NEW_LOAD, Findings
 from geartwin.diagnosis.default.likeness import Likeness
 from geartwin.diagnosis.default.profile import VALUES
 from geartwin.diagnosis.examples import Examples, evenly
-from geartwin.diagnosis.features import Observation
+from geartwin.diagnosis.features.conditions import Conditions
+from geartwin.diagnosis.features.observation import Observation
 from geartwin.diagnosis.methods.cases import Cases
 from geartwin.diagnosis.result import FAULTY, HEALTHY, UNKNOWN, Diagnosis
 from geartwin.simulation.aliases import Array

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from geartwin.diagnosis.conditions import Conditions
-from geartwin.diagnosis.features import Observation
+from geartwin.diagnosis.features.conditions import Conditions
+from geartwin.diagnosis.features.observation import Observation
 from geartwin.simulation.aliases import Array
 
 FEWEST_LINES = 16

@@ -18,8 +18,8 @@ from geartwin.diagnosis.default.outline import outline_of
 from geartwin.diagnosis.default.plan import Plan, Point
 from geartwin.diagnosis.default.suspects import decoy
 from geartwin.diagnosis.default.variants import echoes, ordinary_torque, variant
-from geartwin.diagnosis.expected import Guide
-from geartwin.diagnosis.features import Observation, observation_of
+from geartwin.diagnosis.features.expected import Guide
+from geartwin.diagnosis.features.observation import Observation, observation_of
 from geartwin.identification.calibration.sensors import without_curves
 from geartwin.identification.resampling import PASSBAND
 from geartwin.simulation.aliases import Array, Progress

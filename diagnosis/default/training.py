@@ -14,7 +14,7 @@ from geartwin.diagnosis.default.plan import Plan
 from geartwin.diagnosis.default.precedents import Precedents, Sighting, affordable
 from geartwin.diagnosis.default.thresholds import Thresholds
 from geartwin.diagnosis.examples import Examples, evenly
-from geartwin.diagnosis.features import Observation, Observations, observe
+from geartwin.diagnosis.features.observation import Observation, Observations, observe
 from geartwin.diagnosis.model import check_false_alarm_rate
 from geartwin.diagnosis.result import HEALTHY
 from geartwin.simulation.aliases import Progress, no_progress

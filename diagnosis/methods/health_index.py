@@ -15,11 +15,11 @@ from geartwin.diagnosis.methods.inputs import gather
 from geartwin.diagnosis.methods.nearest import alarm_threshold, threshold_examples
 from geartwin.diagnosis.methods.scope import Scope
 from geartwin.diagnosis.methods.views import turns
+from geartwin.diagnosis.methods.whitened import DETECTION, WhitenedIndex, harmonic_indicators
 from geartwin.diagnosis.methods.windowed import ANSWER_WINDOWS, Windows
 from geartwin.diagnosis.model import Model, Training
 from geartwin.diagnosis.networks.network import Network, Schedule
 from geartwin.diagnosis.result import Diagnosis
-from geartwin.diagnosis.whitened import DETECTION, WhitenedIndex, harmonic_indicators
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import Recording
 

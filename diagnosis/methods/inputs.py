@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from geartwin.diagnosis.analysis.timefrequency import stft
 from geartwin.diagnosis.methods.scope import Scope
 from geartwin.diagnosis.model import Training
-from geartwin.diagnosis.timefrequency import stft
 from geartwin.identification.resampling import PASSBAND
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError

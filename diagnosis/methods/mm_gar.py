@@ -12,16 +12,16 @@ from typing import Self
 
 import numpy as np
 
-from geartwin.diagnosis.bcts import Bcts
 from geartwin.diagnosis.examples import evenly
+from geartwin.diagnosis.methods.bcts import Bcts
 from geartwin.diagnosis.methods.inputs import gather, in_bands, log_amplitude, segments
 from geartwin.diagnosis.methods.nearest import Detector, Nearest
 from geartwin.diagnosis.methods.scope import Scope
 from geartwin.diagnosis.methods.staged import Faults, Staged, Votes
 from geartwin.diagnosis.model import Training
-from geartwin.identification.gar import fit_gar
-from geartwin.identification.gar_basis import GarStructure
-from geartwin.identification.gar_selection import candidate_structure, select_structure
+from geartwin.identification.gar.basis import GarStructure
+from geartwin.identification.gar.model import fit_gar
+from geartwin.identification.gar.selection import candidate_structure, select_structure
 from geartwin.identification.resampling import PASSBAND
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.recording import Recording

@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from geartwin.diagnosis.channels import channel_rows
+from geartwin.diagnosis.evaluation.splits import SAME_CONDITION
 from geartwin.diagnosis.model import Training
 from geartwin.diagnosis.result import HEALTHY
-from geartwin.diagnosis.splits import SAME_CONDITION
 from geartwin.identification.angle import shaft_angle
 from geartwin.identification.resampling import PASSBAND
 from geartwin.identification.tracking import Tracked, track

@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
+from geartwin.diagnosis.analysis.statistics import signal_statistics
+from geartwin.diagnosis.analysis.timefrequency import morlet_scalogram, stft
 from geartwin.diagnosis.methods.inputs import in_bands, log_amplitude, spread_windows
 from geartwin.diagnosis.methods.scope import Scope, mesh_samples
-from geartwin.diagnosis.statistics import signal_statistics
-from geartwin.diagnosis.timefrequency import morlet_scalogram, stft
 from geartwin.identification.quality import check_signals
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from geartwin.diagnosis.bcts import Bcts
+from geartwin.diagnosis.methods.bcts import Bcts
 from geartwin.diagnosis.methods.cases import Cases
 from geartwin.diagnosis.methods.inputs import gather
 from geartwin.diagnosis.methods.scope import Scope

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from scipy import fft
 
-from geartwin.diagnosis import comb_fit
+from geartwin.diagnosis.features import comb_fit
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.recording import Tacho

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from geartwin.diagnosis.comb_fit import CombFit, fit_comb
-from geartwin.diagnosis.feature_values import Feature, feature_layout
-from geartwin.diagnosis.features import Observation, first_block, observation_of
+from geartwin.diagnosis.features.comb_fit import CombFit, fit_comb
+from geartwin.diagnosis.features.observation import Observation, first_block, observation_of
+from geartwin.diagnosis.features.values import Feature, feature_layout
 from geartwin.prognosis.particles.families import Family
 from geartwin.prognosis.prognoser import age_of
 from geartwin.simulation.aliases import Array

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline, PchipInterpolator
 
-from geartwin.diagnosis.comb_fit import CombFit
+from geartwin.diagnosis.features.comb_fit import CombFit
 from geartwin.prognosis.particles.design import Design
 from geartwin.prognosis.particles.families import Family
 from geartwin.prognosis.particles.likeness import Likeness

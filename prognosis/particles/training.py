@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from geartwin.diagnosis.features import Observation, Observations, observation_of
+from geartwin.diagnosis.features.observation import Observation, Observations, observation_of
 from geartwin.identification.calibration.sensors import without_curves
 from geartwin.identification.resampling import PASSBAND
 from geartwin.prognosis.particles.design import Design

@@ -6,9 +6,9 @@ from constructed import MESH, PAIR, STEADY, WANDERING, WHEEL, impacts, recorded,
 from measured import oedi_gearbox, oedi_manifest, phm_gearbox, phm_manifest, recordings_of
 
 from geartwin import InputError, Recording
-from geartwin.diagnosis.analysis import analyze
-from geartwin.diagnosis.baseline import compare
-from geartwin.diagnosis.spectra import spectra
+from geartwin.diagnosis.analysis.recording import analyze
+from geartwin.diagnosis.analysis.spectra import spectra
+from geartwin.diagnosis.analysis.verdict import compare
 from geartwin.identification import track
 
 ECCENTRIC = MESH | {23 - WHEEL: 0.2, 23 + WHEEL: 0.2}

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 from scipy.special import log_softmax
 
-from geartwin.diagnosis.conditions import Conditions
 from geartwin.diagnosis.default.baseline import KNOWN, NEW_LOAD
 from geartwin.diagnosis.default.likeness import Likeness
 from geartwin.diagnosis.default.network import Network
 from geartwin.diagnosis.default.thresholds import Thresholds
+from geartwin.diagnosis.features.conditions import Conditions
 
 
 @pytest.mark.parametrize("law", [stats.norm, stats.expon, stats.gumbel_r])

@@ -11,8 +11,8 @@ from made_up import GEARBOX, HEALTHY, LARGE, RATE, SMALL, TRUTHS, WORN, examples
 from sklearn.metrics import roc_auc_score
 
 from geartwin.diagnosis import Diagnosis, Examples, evaluate, score
-from geartwin.diagnosis.scores import commonest_answer
-from geartwin.diagnosis.splits import make_folds, strictest_split
+from geartwin.diagnosis.evaluation.scores import commonest_answer
+from geartwin.diagnosis.evaluation.splits import make_folds, strictest_split
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.truth import Truth, UnsizedFault

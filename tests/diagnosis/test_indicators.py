@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy import signal, stats
 
 from geartwin import InputError, Recording
-from geartwin.diagnosis.gear_averages import gear_averages
-from geartwin.diagnosis.indicators import indicator_table, indicator_values
-from geartwin.diagnosis.statistics import signal_statistics
-from geartwin.diagnosis.timefrequency import morlet_scalogram, stft
+from geartwin.diagnosis.analysis.gear_averages import gear_averages
+from geartwin.diagnosis.analysis.indicators import indicator_table, indicator_values
+from geartwin.diagnosis.analysis.statistics import signal_statistics
+from geartwin.diagnosis.analysis.timefrequency import morlet_scalogram, stft
 
 MODULATED = {23: 1.0, 22: 0.1, 24: 0.1, 46: 0.5, 60: 0.2}
 

@@ -7,17 +7,17 @@ import pytest
 from constructed import PAIR, STEADY, impacts, recorded
 
 from geartwin import InputError
-from geartwin.diagnosis.kurtosis import (
+from geartwin.diagnosis.kurtosis.adaptation import EffectivenessModel
+from geartwin.diagnosis.kurtosis.novelty import Novelty
+from geartwin.diagnosis.kurtosis.search import Search, Trial, consistency_vectors
+from geartwin.diagnosis.kurtosis.spectral import (
     Residuals,
     filtered_envelopes,
     gear_residuals,
     significance_threshold,
     spectral_kurtosis,
 )
-from geartwin.diagnosis.kurtosis_adaptation import EffectivenessModel
-from geartwin.diagnosis.kurtosis_map import KurtosisDetector, majority
-from geartwin.diagnosis.kurtosis_search import Search, Trial, consistency_vectors
-from geartwin.diagnosis.novelty import Novelty
+from geartwin.diagnosis.kurtosis.tooth_map import KurtosisDetector, majority
 
 GRID = (0.5, 1.0, 1.5, 2.0), tuple(np.geomspace(0.3, 12, 10))
 

@@ -9,8 +9,8 @@ from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from geartwin.diagnosis.bcts import Bcts
 from geartwin.diagnosis.methods.baselines import Linear
+from geartwin.diagnosis.methods.bcts import Bcts
 from geartwin.diagnosis.methods.nearest import Detector, Nearest, alarm_threshold
 from geartwin.diagnosis.methods.platform import fuse
 from geartwin.diagnosis.methods.staged import Votes

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from geartwin.identification.gar import GarModel, fit_gar
-from geartwin.identification.gar_basis import GarStructure
-from geartwin.identification.gar_distance import mahalanobis
-from geartwin.identification.gar_recordings import choose_structure, fit_recording
-from geartwin.identification.gar_selection import candidate_structure, select_structure
+from geartwin.identification.gar.basis import GarStructure
+from geartwin.identification.gar.distance import mahalanobis
+from geartwin.identification.gar.model import GarModel, fit_gar
+from geartwin.identification.gar.recordings import choose_structure, fit_recording
+from geartwin.identification.gar.selection import candidate_structure, select_structure
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.recording import Recording, Tacho
 from geartwin.simulation.spec.gearbox import Gearbox

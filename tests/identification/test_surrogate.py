@@ -10,7 +10,7 @@ from scipy.stats import kurtosis
 from surrogate import band_levels, mesh_levels
 
 from geartwin import read_gearbox, scenarios
-from geartwin.identification.surrogate import Surrogate
+from geartwin.identification.surrogate.model import Surrogate
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.simulator import simulator_of
 from geartwin.simulation.spec.faults import Crack, MissingTooth, Wear

@@ -8,7 +8,7 @@ from constructed import MESH, PAIR, RATE, RUN_UP, STEADY, TIMES, WANDERING, WHEE
 from scipy.signal import butter, lfilter
 
 from geartwin import Gearbox, InputError, Recording, Tacho
-from geartwin.diagnosis.gear_averages import RunningAverages
+from geartwin.diagnosis.analysis.gear_averages import RunningAverages
 from geartwin.identification.angle import shaft_angle
 from geartwin.identification.averages import harmonics, hunting_tooth_average, order_spectrum, synchronous_average
 from geartwin.identification.planets import planet_averages

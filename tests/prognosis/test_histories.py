@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geartwin.prognosis.choice import history_rul
-from geartwin.prognosis.degradation import FleetModel
-from geartwin.prognosis.history import History
+from geartwin.prognosis.degradation.choice import history_rul
+from geartwin.prognosis.degradation.history import History
+from geartwin.prognosis.degradation.models import FleetModel
 from geartwin.prognosis.metrics import covers
 from geartwin.simulation.errors import InputError
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from geartwin.prognosis.fitting import fit_process
-from geartwin.prognosis.history import History
-from geartwin.prognosis.law import straightest
-from geartwin.prognosis.paris import Paris
-from geartwin.prognosis.process import Path, Process, State
-from geartwin.prognosis.wiener import Wiener
+from geartwin.prognosis.degradation.fitting import fit_process
+from geartwin.prognosis.degradation.history import History
+from geartwin.prognosis.degradation.law import straightest
+from geartwin.prognosis.degradation.paris import Paris
+from geartwin.prognosis.degradation.process import Path, Process, State
+from geartwin.prognosis.degradation.wiener import Wiener
 
 
 @pytest.mark.parametrize(("drift_variance", "expected"), [(0, 0.506306), (4e-4, 0.500985)])

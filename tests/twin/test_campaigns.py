@@ -145,7 +145,7 @@ def test_a_data_set_serves_selections_scikit_learn_and_torch(write):
 
 
 def test_features_may_be_stored_alone(write):
-    from geartwin.diagnosis.indicators import indicator_values
+    from geartwin.diagnosis.analysis.indicators import indicator_values
 
     full = gt.simulate(write(GRID), "signals.h5").data()
     data = gt.simulate(write(GRID + "store: features"), "features.h5").data()

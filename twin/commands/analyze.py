@@ -12,7 +12,7 @@ from geartwin.simulation.errors import InputError
 from geartwin.terminal import print_json, progress_bars
 
 if TYPE_CHECKING:
-    from geartwin.diagnosis.analysis import Analysis
+    from geartwin.diagnosis.analysis.recording import Analysis
 
 
 @click.command()
@@ -52,7 +52,7 @@ def command(
             raise InputError(f"{table} is not the name of a table. End it in .csv.")
 
     from geartwin.analyses import analyze_each, healthy_baseline
-    from geartwin.diagnosis.baseline import compare
+    from geartwin.diagnosis.analysis.verdict import compare
     from geartwin.summaries.analysis import print_analyses, summarise_analysis
 
     summaries, indicators, failures = [], [], []
@@ -68,7 +68,7 @@ def command(
             if plot:
                 _draw(result, plot, number, len(recordings))
     if indicators and table:
-        from geartwin.diagnosis.indicators import tabulate
+        from geartwin.diagnosis.analysis.indicators import tabulate
         from geartwin.writers.table import write_table
 
         write_table(tabulate(indicators, [each.indicators for each in healthy]), table)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from geartwin.diagnosis.analysis import Analysis
-from geartwin.diagnosis.lines import Line, bearing_defects, shaft_names
-from geartwin.diagnosis.spectra import Spectrum
+from geartwin.diagnosis.analysis.lines import Line, bearing_defects, shaft_names
+from geartwin.diagnosis.analysis.recording import Analysis
+from geartwin.diagnosis.analysis.spectra import Spectrum
 from geartwin.plots.style import BLUE, COLOURS, GREEN, GREY, figure, literal
 from geartwin.simulation.errors import InputError, suggest
 from geartwin.simulation.kinematics import kinematics

@@ -10,7 +10,7 @@ from geartwin.plots.style import BLUE, GREY, ORANGE, figure, literal
 from geartwin.simulation.spec import units
 
 if TYPE_CHECKING:
-    from geartwin.diagnosis.fault_size import FaultSize
+    from geartwin.diagnosis.sizing.fitting import FaultSize
     from geartwin.identification.calibration import Calibration
     from geartwin.identification.calibration.result import Spectra
 

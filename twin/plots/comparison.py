@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from geartwin.diagnosis.comparison import Comparison, MethodResult
+from geartwin.diagnosis.evaluation.comparison import Comparison, MethodResult
 from geartwin.plots.style import COLOURS, GREY, figure, literal
 
 _ACCURACIES = ("detection", "gear", "kind", "severity", "case")

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from geartwin.identification.gar import GarModel
+from geartwin.identification.gar.model import GarModel
 from geartwin.plots.style import BLUE, GREY, ORANGE, RED, figure
 from geartwin.simulation.aliases import Array
 

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from geartwin.diagnosis.kurtosis_adaptation import Adaptation
-from geartwin.diagnosis.kurtosis_map import ToothMap
+from geartwin.diagnosis.kurtosis.adaptation import Adaptation
+from geartwin.diagnosis.kurtosis.tooth_map import ToothMap
 from geartwin.plots.style import BLUE, RED, figure
 
 

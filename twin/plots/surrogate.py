@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from geartwin.identification.surrogate import Surrogate
+from geartwin.identification.surrogate.model import Surrogate
 from geartwin.plots.style import GREY, figure, literal
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.units import RPM

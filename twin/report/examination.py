@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from geartwin.diagnosis.analysis import Analysis, analyze
-from geartwin.diagnosis.baseline import alike
-from geartwin.diagnosis.indicators import Indicators
+from geartwin.diagnosis.analysis.indicators import Indicators
+from geartwin.diagnosis.analysis.recording import Analysis, analyze
+from geartwin.diagnosis.analysis.verdict import alike
 from geartwin.diagnosis.model import Model
 from geartwin.diagnosis.result import Diagnosis
 from geartwin.diagnosis.series import Alarm, Series, diagnose_series

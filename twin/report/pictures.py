@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.ticker import LogLocator, NullLocator
 
-from geartwin.diagnosis.analysis import Analysis
+from geartwin.diagnosis.analysis.recording import Analysis
 from geartwin.diagnosis.result import Diagnosis
 from geartwin.identification.calibration import Calibration
 from geartwin.plots.analysis import draw_spectra

@@ -66,7 +66,7 @@ def stored_values(scenario: Scenario, recording: Recording) -> tuple[Array, list
     """What the data set keeps of a recording: its signals, or its features with their names."""
     if scenario.store == "signals":
         return np.ascontiguousarray(recording.signals, VALUE), []
-    from geartwin.diagnosis.indicators import indicator_values
+    from geartwin.diagnosis.analysis.indicators import indicator_values
 
     features = indicator_values(recording, scenario.gearbox)
     return np.array(list(features.values()), VALUE), list(features)

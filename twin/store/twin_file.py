@@ -38,7 +38,7 @@ def read_twin(path: Path) -> dict[str, Any]:
 
             parts["calibration"] = read_tree(file["calibration"], Calibration)
         if "healthy" in file:
-            from geartwin.diagnosis.features import Observations
+            from geartwin.diagnosis.features.observation import Observations
 
             parts["healthy"] = read_tree(file["healthy"], Observations)
         for task, type_of in _MODELS.items():

@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from geartwin.diagnosis.analysis import Analysis
-from geartwin.diagnosis.baseline import Verdict
-from geartwin.diagnosis.lines import shaft_names
+from geartwin.diagnosis.analysis.lines import shaft_names
+from geartwin.diagnosis.analysis.recording import Analysis
+from geartwin.diagnosis.analysis.verdict import Verdict
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.kinematics import kinematics
 from geartwin.terminal import print_table

@@ -1,0 +1,1 @@
+"""What needs no training: spectra, named lines, synchronous averages and condition indicators."""

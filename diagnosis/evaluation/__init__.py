@@ -1,0 +1,1 @@
+"""Diagnosis methods compared on equal terms: folds, scores and their table."""

@@ -1,0 +1,70 @@
+"""Speeds and loads as places between which a distance can be measured, even when a torque has only a name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from geartwin.diagnosis.features.observation import Observation
+from geartwin.simulation.aliases import Array
+from geartwin.simulation.spec.units import RPM
+
+_IDLE = 0.05  # of the highest torque: with no load, drag still loads the teeth
+_OTHER_LOAD = 0.8  # the distance between loads that cannot be compared
+_SPEED_MARGIN, _TORQUE_MARGIN = 0.05, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """Speeds in rad/s and torques in N·m, NaN where unknown, and the loads' names ("" for none)."""
+
+    speeds: Array
+    torques: Array
+    loads: tuple[str, ...]
+
+    @classmethod
+    def of(cls, observations: Sequence[Observation]) -> Self:
+        speeds, torques = (
+            np.array([getattr(each, key) for each in observations], float) for key in ("speed", "torque")
+        )
+        return cls(speeds, torques, tuple(each.load or "" for each in observations))
+
+    def __len__(self) -> int:
+        return len(self.loads)
+
+    def places(self, other: "Conditions") -> Array:
+        """2 × `other`: the logarithms of its speeds and torques, from the middle of these. NaN where unknown."""
+        idle = _IDLE * np.nanmax(np.append(self.torques, 1e-9))
+        mine, theirs = (np.log([each.speeds, each.torques + idle]) for each in (self, other))
+        known = np.isfinite(mine).sum(axis=1, keepdims=True)
+        return np.asarray(theirs - np.nansum(mine, axis=1, keepdims=True) / np.where(known, known, np.nan))
+
+    def distances(self, other: "Conditions") -> Array:
+        """2 × `other` × these: in speed and in torque, as logarithms of ratios."""
+        mine, theirs = self.places(self), self.places(other)
+        gaps = np.abs(theirs[:, :, None] - mine[:, None, :])
+        unsized = np.isnan(other.torques)[:, None] & np.isnan(self.torques)
+        same = unsized & (np.array(other.loads, str)[:, None] == np.array(self.loads, str))
+        return np.array([np.nan_to_num(gaps[0]), np.where(np.isnan(gaps[1]), _OTHER_LOAD * ~same, gaps[1])])
+
+    def notes(self, observation: Observation) -> tuple[str, ...]:
+        """Says so if its speed or its load lies outside these."""
+        notes = []
+        for name, value, known, margin, scale, unit in (
+            ("speed", observation.speed, self.speeds, _SPEED_MARGIN, 1 / RPM, "rpm"),
+            ("torque", observation.torque, self.torques, _TORQUE_MARGIN, 1, "N·m"),
+        ):
+            known = known[np.isfinite(known)] * scale
+            if value is None or not len(known):
+                continue
+            if not known.min() / (1 + margin) <= value * scale <= known.max() * (1 + margin):
+                span = " to ".join(dict.fromkeys(f"{end:.4g}" for end in (known.min(), known.max())))
+                notes.append(
+                    f"the {name}, {value * scale:.4g} {unit}, is outside the {span} {unit} that the twin knows"
+                )
+        if observation.torque is None and (observation.load or "") not in self.loads:
+            notes.append(
+                f'the load "{observation.load}" is new to the twin' if observation.load else "the load is not given"
+            )
+        return tuple(notes)

@@ -1,0 +1,1 @@
+"""The size of a known fault, fitted by simulating it."""

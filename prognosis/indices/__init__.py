@@ -1,0 +1,1 @@
+"""The published prognosers, which make a health index of each recording and extrapolate it."""
