@@ -240,7 +240,8 @@ class Rul(Shown):
             return f"{MEANINGS[self.status]} {'The RUL is 0.' if self.remaining else 'No RUL is given.'}"
         beyond = f"over {self.text(self.remaining.horizon)}"
         low, median, high = (beyond if time is None else self.text(time) for time in map(self.quantile, BAND))
-        return f"{MEANINGS[self.status]} RUL at age {self.text(self.age)}: {median} (90 % interval: {low} to {high})."
+        interval = beyond if low == beyond else f"{low} to {high}"
+        return f"{MEANINGS[self.status]} RUL at age {self.text(self.age)}: {median} (90 % interval: {interval})."
 
     def text(self, time: float) -> str:
         """A time for people to read."""

@@ -33,7 +33,8 @@ class Situation:
     posterior: Posterior
     evidence: Evidence
     readings: int
-    inspected: bool
+    inspected: tuple[int, ...]
+    """The mechanism of each inspection."""
 
 
 def answer(
@@ -45,6 +46,13 @@ def answer(
     rng = np.random.default_rng([model.seed, 1])
     scatter = np.where(rng.random(len(rows)) < posterior.exact, *_UNFORESEEN)
     rows[:, priors.DRIFT] += scatter * rng.standard_normal(len(rows))
+    for index, mechanism in enumerate(mechanisms):
+        if _start_is_unknown(model, situation, index):
+            prior, at = priors.Prior(mechanisms), priors.COLUMNS * index
+            constants = slice(at + priors.RATE, at + priors.HEAD_START)
+            from_new = posterior.places[:, index, 0] > 0
+            rows[from_new, constants] = prior.full(prior.draw(rng, len(rows)))[from_new, constants]
+            notes = [f"Nothing shows when {mechanism.name} began. A second inspection would give its rate.", *notes]
     times = Course(mechanisms, ahead, np.zeros(len(mechanisms)), now)(rows, places)[1]
     remaining = Distribution.from_samples(times.min(axis=1), model.horizon)
     status, hidden = _status(situation, remaining), []
@@ -112,6 +120,17 @@ def _reliance(model: "TwinFilter", situation: Situation, status: Status, hidden:
             "The twin does not match the signals exactly, so the interval is wider. An inspection would narrow it."
         )
     return notes
+
+
+def _start_is_unknown(model: "TwinFilter", situation: Situation, mechanism: int) -> bool:
+    """Whether one inspection is all that is known of damage that has to start first.
+
+    If the S-N curve cannot start it, particles explain it as there from new and standing still. But an overload or a
+    flaw may have started it lately, so their constants say nothing of its future.
+    """
+    starts = model.mechanisms[mechanism].scatters[priors.ONSET] is not None
+    unseen = situation.readings < _PERSISTENT or _too_faint(model, situation, mechanism)
+    return starts and situation.inspected.count(mechanism) == 1 and unseen
 
 
 def _too_faint(model: "TwinFilter", situation: Situation, mechanism: int) -> bool:

@@ -99,7 +99,7 @@ class Monitor:
         course = Course(model.mechanisms, self._diary.past.cut(ages), self._births, pivot)
         posterior = infer(course, evidence, self._inspections, np.random.default_rng(model.seed))
         count = sum(run.count for run in self._summary.runs)
-        return Situation(course, posterior, evidence, count, bool(self._inspections))
+        return Situation(course, posterior, evidence, count, tuple(each.mechanism for each in self._inspections))
 
     def _note_events(self, reading: Reading) -> None:
         mechanisms = self.model.mechanisms

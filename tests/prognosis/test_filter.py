@@ -11,7 +11,7 @@ from ageing import HOUR, life, record
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geartwin import InputError
+from geartwin import InputError, Twin
 from geartwin.prognosis import LoadLog, by_risk, metrics, train_filter
 from geartwin.prognosis.particles.sampler import sample
 from geartwin.prognosis.rul import Distribution, Rul
@@ -169,6 +169,17 @@ def test_an_inspection_sets_the_size(model):
     assert answer.status == "degrading"
     assert size == pytest.approx(1.2e-3, rel=0.1)
     assert high - low < 0.35e-3
+
+
+def test_a_crack_that_the_load_could_not_start_is_not_taken_to_stand_still():
+    """It grows to its limit in about 60 h, so had it been there from new, the unit would not have reached 1000 h."""
+    dormant = {key: value for key, value in ageing.CRACK.items() if key not in ("initial", "threshold")}
+    scenario = ageing.scenario(dormant | {"fatigue_limit": "5000 MPa"})
+    twin = Twin(scenario.gearbox)
+    twin.train(scenario, methods=[], workers=1)
+    answer = twin.rul([record(1000, crack(0.9), inspection=crack(0.9))])
+    assert answer.latest_stop_h(0.05) < 60
+    assert any("second inspection" in note for note in answer.notes)
 
 
 def test_an_inspection_of_other_damage_is_not_passed_over_in_silence(model):
