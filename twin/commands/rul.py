@@ -92,6 +92,9 @@ def command(
     plans: dict[str, Path | None] = {str(path): path for path in future} or {"": None}
     with workers_from(workers, scheduler) as pool:
         answers = fleet_answers(prognoser, recordings, list(plans.values()), load_log, each, pool)
+    latest = [own[-1] for own in answers[0]]
+    if all(answer.status == "unusable" for answer in latest):
+        raise InputError("\n".join(note for answer in latest for note in answer.notes))
     show_answers(dict(zip(plans, answers, strict=True)), question, as_json, plot, each)
 
 
