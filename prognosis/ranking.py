@@ -9,7 +9,7 @@ _URGENCY = {"past_threshold": 0, "unexplained_signal": 1, "unusable": 2}
 
 
 def by_risk(answers: Iterable[Rul], risk: float = 0.05) -> list[Rul]:
-    """First those past their limit, then those that cannot be judged, then the rest by their latest stop at this risk."""
+    """First those past their limit, then those that cannot be judged, then the rest by latest stop at this risk."""
 
     def urgency(answer: Rul) -> tuple[float, float, float]:
         stop = answer.latest_stop(risk)
