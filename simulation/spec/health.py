@@ -65,7 +65,7 @@ def _flatten(entries: tuple[list[Health], ...]) -> tuple[Health, ...]:
     return tuple(chain(*entries))
 
 
-_AS_LIST = PlainSerializer(list, return_type=list[Any])
+_AS_LIST = PlainSerializer(list, return_type=list[Fault])
 
 OneHealth = Annotated[Health, PlainValidator(_one_state, json_schema_input_type=Any), _AS_LIST]
 """A field that holds one health state, such as a manifest's label."""
