@@ -1,7 +1,7 @@
 """The interface of every diagnosis method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
@@ -63,6 +63,10 @@ class Model(ABC):
 
     def renewed(self, healthy: Sequence[Recording] = ()) -> Self:
         """For a machine that was worked on, and has since given these recordings. Most methods have no baseline."""
+        return self
+
+    def asked_about(self, units: Collection[str | None]) -> Self:
+        """As it judges recordings of these units. Healthy recordings that named no unit are of a sole one's machine."""
         return self
 
     def knows(self, unit_id: str | None) -> bool:

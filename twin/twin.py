@@ -124,13 +124,15 @@ class Twin:
 
     def diagnose(self, recording: "Recording", method: str | None = None) -> "Diagnosis":
         """Judge one recording, by itself."""
-        return self.diagnoser(method).diagnose(recording)
+        return self.diagnoser(method).asked_about([recording.unit_id]).diagnose(recording)
 
     def diagnose_series(self, recordings: "Sequence[Recording]", method: str | None = None, **options: Any) -> "Series":
         """Judge each recording, and raise an alarm where a fault persists."""
         from geartwin.diagnosis.series import diagnose_series
+        from geartwin.fleet import split_units
 
-        return diagnose_series(self.diagnoser(method), recordings, **options)
+        units = [unit_id for unit_id, _ in split_units(recordings)]
+        return diagnose_series(self.diagnoser(method).asked_about(units), recordings, **options)
 
     def fault_size(self, recording: "Recording", kind: str, gear: str, **options: Any) -> "FaultSize":
         """Fit the size of a known fault; it needs no training. `options` are those of `fit_fault_size`."""

@@ -1,6 +1,6 @@
 """The twin's own diagnosis: how a recording departs from the healthy machine, read as simulated faults have taught."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -78,6 +78,10 @@ class TwinMethod(Model):
                 f"{round(1 / self.false_alarm_rate) - 1} would support it."
             )
         return None
+
+    def asked_about(self, units: Collection[str | None]) -> Self:
+        is_sole = self.units == (None,) and len(units) == 1 and None not in units
+        return replace(self, units=(None, *units)) if is_sole else self
 
     def knows(self, unit_id: str | None) -> bool:
         return bool(self.units) and unit_id in (None, *self.units)
@@ -186,7 +190,7 @@ class TwinMethod(Model):
         if findings.standing == OTHER_UNIT:
             notes.append("there is no healthy recording of this unit as it is now, so only gross faults show")
             if self.units == (None,):
-                notes.append("the healthy recordings name no unit; if they are of this one, leave out its unit_id")
+                notes.append("the healthy recordings name no unit; if they are of this one, give them its unit_id")
         if self.baseline.is_wider_than(observation):
             notes.append("its band is narrower than that of the healthy recordings, so only its lines are judged")
         if blind := [gear for gear in self.gearbox.gears if gear not in findings.profiles]:

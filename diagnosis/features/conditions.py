@@ -33,6 +33,11 @@ class Conditions:
     def __len__(self) -> int:
         return len(self.loads)
 
+    @property
+    def nominal(self) -> Array:
+        """Whether each load is known by its name. A torque that was fitted to a name may be far from the truth."""
+        return np.isnan(self.torques) | (np.array(self.loads, str) != "")
+
     def places(self, other: "Conditions") -> Array:
         """2 × `other`: the logarithms of its speeds and torques, from the middle of these. NaN where unknown."""
         idle = _IDLE * np.nanmax(np.append(self.torques, 1e-9))
@@ -44,9 +49,10 @@ class Conditions:
         """2 × `other` × these: in speed and in torque, as logarithms of ratios."""
         mine, theirs = self.places(self), self.places(other)
         gaps = np.abs(theirs[:, :, None] - mine[:, None, :])
-        unsized = np.isnan(other.torques)[:, None] & np.isnan(self.torques)
-        same = unsized & (np.array(other.loads, str)[:, None] == np.array(self.loads, str))
-        return np.array([np.nan_to_num(gaps[0]), np.where(np.isnan(gaps[1]), _OTHER_LOAD * ~same, gaps[1])])
+        differ = np.array(other.loads, str)[:, None] != np.array(self.loads, str)
+        by_name = other.nominal[:, None] & self.nominal
+        torques = np.where(by_name, differ * np.fmax(gaps[1], _OTHER_LOAD), np.nan_to_num(gaps[1], nan=_OTHER_LOAD))
+        return np.array([np.nan_to_num(gaps[0]), torques])
 
     def notes(self, observation: Observation) -> tuple[str, ...]:
         """Says so if its speed or its load lies outside these."""

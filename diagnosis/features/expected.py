@@ -118,7 +118,7 @@ class Expected:
         place = np.nan_to_num(self.conditions.places(there))[:, 0]
         shared = _covariance(self.conditions, there)[0] @ self.basis
         change = observation.features.ravel() - (self.mean + place @ self.guide.slopes + self.weights @ shared)
-        prior = 1 + _LEVEL + place @ place + _NAMED_LOAD * (observation.torque is None)
+        prior = 1 + _LEVEL + place @ place + _NAMED_LOAD * there.nominal[0]
         open_share = np.maximum(prior - self.spreads @ shared**2, 0)
         variance = self.rough**2 * (open_share + self.patchy) + self.repeats**2 + other_unit * self.guide.units**2
         if self.duration and observation.duration:
@@ -141,7 +141,7 @@ def _covariance(known: Conditions, other: Conditions) -> Array:
     speeds, torques = known.distances(other)
     by_speed, by_torque = np.exp(-speeds / _SPEED_REACH), np.exp(-torques / _TORQUE_REACH)
     trend = np.nan_to_num(known.places(other)).T @ np.nan_to_num(known.places(known))
-    named = np.isnan(other.torques)[:, None] & (torques == 0)
+    named = other.nominal[:, None] & known.nominal & (torques == 0)
     return _LEVEL + trend + _NAMED_LOAD * named + 0.4 * by_speed + 0.3 * by_torque + 0.3 * by_speed * by_torque
 
 

@@ -87,6 +87,13 @@ def test_says_what_is_outside_its_knowledge(twin):
     assert "narrower" in narrow.notes[0]
 
 
+def test_a_sole_unit_is_the_machine_whose_healthy_recordings_had_no_name(twin):
+    worn = [record(WORN, seed=age, age=age) for age in range(3)]
+    unnamed, named = (twin.diagnose_series([each.replace(unit_id=name) for each in worn]) for name in (None, "A"))
+    assert [entry.diagnosis for entry in named.entries] == [entry.diagnosis for entry in unnamed.entries]
+    assert named.entries[-1].alarm
+
+
 def test_needs_no_tacho(twin):
     found = [twin.diagnose(record(*faults).replace(tacho=None)) for faults in ((), [MissingTooth(gear="wheel")])]
     assert [each.gear or each.state for each in found] == ["healthy", "wheel"]

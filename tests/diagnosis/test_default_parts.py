@@ -30,6 +30,15 @@ def test_the_machines_own_recordings_raise_a_threshold_only_if_they_need_to():
     assert stats.norm.sf(limits[2:], [5, 0], [1, 4]).max() < 0.03
 
 
+def test_loads_of_two_names_stay_apart_however_near_their_fitted_torques():
+    def gaps(loads):
+        conditions = Conditions(np.full(3, 100.0), np.array([15.0, 15.0, 15.3]), loads)
+        return conditions.distances(conditions)[1, 0]
+
+    assert gaps(("", "", "")).max() < 0.02
+    assert (gaps(("light", "light", "heavy")) > 0.5).tolist() == [False, False, True]
+
+
 def test_the_networks_gradient_is_that_of_the_cross_entropy():
     rng = np.random.default_rng(0)
     layers = [rng.standard_normal(shape) for shape in ((3, 5), 5, (5, 5), 5, (5, 4), 4)]

@@ -131,7 +131,8 @@ def make_report(
     ask_rul = unit_asker(twin.prognoser(model), recordings, [future], load_log) if twin.prognosers or asked else None
     units, entries = list(split_units(recordings)), list[Entry]()
     detailed = detailed if len(units) > 1 else 1
-    for unit in parallel_map(partial(examine, twin.gearbox, diagnoser, ask_rul), units, workers):
+    judge = diagnoser and diagnoser.asked_about([unit_id for unit_id, _ in units])
+    for unit in parallel_map(partial(examine, twin.gearbox, judge, ask_rul), units, workers):
         insort(entries, Entry(unit, verdict_on(unit, risk), tuple(unit_checks(unit))), key=_urgency)
         entries[detailed:] = map(_without_spectra, entries[detailed:])
         progress("Examining", len(entries), len(units))
