@@ -4,9 +4,10 @@ python benchmarks/commands.py [small] [large]
 
 The small input is 6 recordings of 2 s to learn from and 6 to judge. The large one is ten times the usual size: 120
 recordings of 5 s for each. A command is cold with no compiled code on disk, and warm after that. A method is cold at
-its first call in a new process, and warm at its second.
+its first call in a new process, and warm at its second. What takes over 20 s cold is not repeated.
 """
 
+import math
 import os
 import subprocess
 import sys
@@ -37,6 +38,7 @@ SCENARIOS = {
     "life: {{record_every: {every} h, horizon: 599 h, damage: [{{kind: wear, gear: c, limit: 40 um, "
     "coefficient: {{median: 2e-17 m^2/N, scatter: 30 %}}}}]}}",
 }
+LONG = 20  # s
 SIZES = {"small": (6, 2), "large": (120, 5)}
 LINES = [
     "init wear-life -o copies",
@@ -85,11 +87,14 @@ def measure(size, folder):
     rows = []
     for line in LINES if size == "small" else LINES[2:-1]:
         cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
-        cold, warm = command_cost(line, folder, cache), command_cost(line, folder, cache)
-        rows.append((f"geartwin {line.split(' -')[0]}", cold[0], *warm))
+        cold, memory = command_cost(line, folder, cache)
+        warm = command_cost(line, folder, cache) if cold < LONG else (math.nan, memory)
+        rows.append((f"geartwin {line.split(' -')[0]}", cold, *warm))
+        print(*rows[-1], file=sys.stderr)
     for name in METHODS:
         printed = subprocess.check_output([sys.executable, __file__, "--method", name], cwd=folder, text=True)
         rows.append((f"Twin.{name}", *map(float, printed.split())))
+        print(*rows[-1], file=sys.stderr)
     print_table([size, "cold, s", "warm, s", "peak MB"], rows)
 
 
@@ -97,8 +102,9 @@ def method_cost(name):
     import resource
 
     twin = None if name in ("from_yaml", "load") else gt.Twin.load("hoist.twin")
-    times = [seconds(lambda: METHODS[name](twin)) for _ in range(2)]
-    print(*times, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+    cold = seconds(lambda: METHODS[name](twin))
+    warm = seconds(lambda: METHODS[name](twin)) if cold < LONG else math.nan
+    print(cold, warm, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A simulated rig that differs from its drawing in every way that a real one does, and the platform paper's tests on it.
+"""A simulated rig that differs from its drawing as a real one does, and the platform paper's tests on it.
 
 A twin knows only the drawing. The rig has other stiffnesses, masses, damping, friction and tooth errors, housing modes
 and flank corrections that the drawing lacks, and sensors that are out of calibration. Each recording misses its stated
@@ -142,7 +142,7 @@ class Rig:
 
 
 def hardness(rig):
-    """The share of the smallest cracks whose RMS and kurtosis lie within the healthy range, and that detector's score."""
+    """The share of the smallest cracks whose RMS and kurtosis are in the healthy range, and that detector's score."""
     from scipy.stats import kurtosis
 
     training, test = rig.platform_design()
