@@ -19,7 +19,7 @@ from geartwin.simulation.damage.ageing import age_unit
 from geartwin.simulation.damage.history import History
 from geartwin.simulation.dynamics.motion import profile_mean
 from geartwin.simulation.mesh.checks import check_faults
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers, parallel_map, stretches
 from geartwin.simulation.recording import Recording, recording_name
 from geartwin.simulation.sampling import Draw, Setting, draw
 from geartwin.simulation.simulator import simulator_of
@@ -30,6 +30,7 @@ from geartwin.simulation.spec.scenario import Scenario
 from geartwin.simulation.truth import Truth
 
 _SIGNAL, _GRID_DRAW, _LIFE_DRAW, _SERIAL, _MATERIAL = range(5)  # independent random streams
+_LIFE_SECONDS = 0.05  # to grow one unit's damage, in a simple gearbox
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,13 @@ def unit_history(scenario: Scenario, number: int) -> tuple[History, Draw]:
     return _history(gearbox, scenario.life, duty, scenario.seed, number, repr(scenario.life.uncertain())), drawn
 
 
-def _unit_life(scenario: Scenario, number: int) -> UnitLife:
-    history, drawn = unit_history(scenario, number)
-    unit_id = _unit_id(scenario.grid_units + number)
-    return UnitLife(unit_id, history.life, history.censored, history.status, drawn.values | dict(history.constants))
+def _unit_lives(scenario: Scenario, numbers: range) -> list[UnitLife]:
+    lives = []
+    for number in numbers:
+        (history, drawn), unit_id = unit_history(scenario, number), _unit_id(scenario.grid_units + number)
+        constants = drawn.values | dict(history.constants)
+        lives.append(UnitLife(unit_id, history.life, history.censored, history.status, constants))
+    return lives
 
 
 def _unit_id(unit: int) -> str:
@@ -178,8 +182,9 @@ class Campaign(Sequence[Recording]):
 def scenario_recordings(scenario: Scenario, workers: Workers = None, progress: Progress = no_progress) -> Campaign:
     """Age a scenario's units, and return its recordings, none of which is simulated yet."""
     lives: list[UnitLife] = []
-    for unit in parallel_map(partial(_unit_life, scenario), range(scenario.life_count), workers):
-        lives.append(unit)
+    numbers = stretches(range(scenario.life_count), _LIFE_SECONDS, workers)
+    for units in parallel_map(partial(_unit_lives, scenario), numbers, workers):
+        lives += units
         progress("Growing damage", len(lives), scenario.life_count)
     # A unit is recorded when new, and from then on until it fails.
     every = scenario.life.record_every if scenario.life else math.inf

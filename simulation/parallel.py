@@ -1,13 +1,17 @@
 """One way to run tasks side by side: local threads, or any executor such as a Dask client's."""
 
+import math
 import os
+import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from geartwin.simulation.aliases import Progress
 
@@ -17,12 +21,46 @@ Result = TypeVar("Result")
 Workers = Any
 """A number of threads, None for one to a core, or a `distributed.Client`."""
 
+_THREAD_TASK, _CLUSTER_TASK = 0.05, 0.3  # s; a longer task delays Ctrl-C, the progress bar and the last worker
+_HANDING_OUT = 0.008  # s for each task: several times what a Dask client or scheduler spends on it
+
+
+def is_local(workers: Workers) -> bool:
+    """Whether they are threads of this process."""
+    return workers is None or isinstance(workers, int)
+
 
 def worker_count(workers: Workers) -> int:
-    """How many tasks run at once."""
+    """How many tasks run at once. A cluster's workers may come and go."""
     if workers is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return workers if isinstance(workers, int) else max(sum(workers.nthreads().values()), 1)
+    return workers if isinstance(workers, int) else _cluster_threads(workers, int(time.monotonic()))
+
+
+@lru_cache(maxsize=1)
+def _cluster_threads(client: Workers, second: int) -> int:
+    return max(sum(client.nthreads().values()), 1)
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Looking for them takes milliseconds, and only an import can bring a new one."""
+    return ThreadpoolController()
+
+
+def stretches(items: range, seconds: float, workers: Workers, most: float = math.inf) -> Iterator[range]:
+    """Items that take at least `seconds` each, cut into one stretch for each task.
+
+    The more workers there are, the longer a task must last if one scheduler is to keep them all busy. `most` limits
+    the items in all the tasks that run at once.
+    """
+    total = len(items)
+    while items:
+        count = worker_count(workers)
+        lasting = _THREAD_TASK if is_local(workers) else max(_CLUSTER_TASK, count * _HANDING_OUT)
+        size = max(int(min(lasting / seconds, total / (4 * count), most / count)), 1)
+        yield items[:size]
+        items = items[size:]
 
 
 def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], workers: Workers = None) -> Iterator[Result]:
@@ -30,13 +68,12 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], workers:
 
     For a cluster, `task` and the items must pickle: use a module's function or a `functools.partial` of one.
     """
-    count = worker_count(workers)
     with ExitStack() as stack:
         executor: Executor
-        if workers is None or isinstance(workers, int):
+        if is_local(workers):
             # The matrices here are small: BLAS threads would only compete with ours, and change the rounding.
-            stack.enter_context(threadpool_limits(1, "blas"))
-            if count == 1:
+            stack.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
+            if (count := worker_count(workers)) == 1:
                 yield from map(task, items)
                 return
             executor = stack.enter_context(ThreadPoolExecutor(count))
@@ -46,7 +83,7 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], workers:
         stack.callback(lambda: [future.cancel() for future in ahead])
         for item in items:
             ahead.append(executor.submit(task, item))
-            if len(ahead) > 2 * count:
+            while len(ahead) > 2 * worker_count(workers):
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()

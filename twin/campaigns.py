@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,19 +14,21 @@ from geartwin.descriptions import read_scenario
 from geartwin.simulation.aliases import Progress, no_progress
 from geartwin.simulation.campaign import Campaign, UnitLife, scenario_recordings
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import Workers, parallel_map, worker_count
+from geartwin.simulation.parallel import Workers, is_local, parallel_map, stretches, worker_count
 from geartwin.simulation.shown import Shown
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.simulation.spec.units import HOUR
 from geartwin.store.chunk import simulate_chunk, stored_values
 from geartwin.store.container import check_replaceable, open_stored, stored_kind
-from geartwin.store.partial import fingerprint, partial_data_set, partial_folder
+from geartwin.store.partial import PartialDataSet, fingerprint, partial_data_set, partial_folder
+from geartwin.store.target import VALUE
 
 if TYPE_CHECKING:
     from geartwin.store.dataset import DataSet
 
-# Values in one task: about 20 ms of work for a thread, and 200 ms for a cluster, whose scheduler needs 1 ms a task.
-_THREAD_VALUES, _CLUSTER_VALUES, _MOST_VALUES = 500_000, 5_000_000, 20_000_000
+_RECORDING_SECONDS, _VALUE_SECONDS = 3e-4, 1e-7  # what a recording costs, and each value in it, in a simple gearbox
+_HELD_VALUES = 100_000_000  # in all the tasks that run at once, where they cannot write their own signals
+_TRIAL_VALUES = 20_000_000
 _TRIAL_RECORDINGS = 24
 
 
@@ -78,10 +81,13 @@ def _is_finished(path: Path, scenario: Scenario) -> bool:
         return bool(file.attrs["fingerprint"] == fingerprint(scenario))
 
 
-def _chunk_size(campaign: Campaign, workers: Workers) -> int:
-    count, local = worker_count(workers), workers is None or isinstance(workers, int)
-    values = _THREAD_VALUES if local else min(_CLUSTER_VALUES * max(count / 250, 1), _MOST_VALUES)
-    return max(min(int(values / math.prod(campaign.scenario.signal_shape)), len(campaign) // (4 * count), 2000), 1)
+def _parts(campaign: Campaign, data: PartialDataSet, workers: Workers) -> Iterator[Campaign]:
+    """What is still to be simulated, task by task."""
+    values = math.prod(campaign.scenario.signal_shape)
+    writes = is_local(workers) or all(workers.run(data.target.is_in_sight, on_error="ignore").values())
+    most = math.inf if writes else _HELD_VALUES * VALUE.itemsize / data.target.row_bytes
+    for part in stretches(range(data.done, len(campaign)), _RECORDING_SECONDS + _VALUE_SECONDS * values, workers, most):
+        yield campaign[part.start : part.stop]
 
 
 def simulate(
@@ -105,13 +111,11 @@ def simulate(
         shape, names = campaign.scenario.signal_shape, list[str]()
         if campaign.scenario.store == "features":
             names = stored_values(campaign.scenario, campaign[0])[1]
-        with partial_data_set(path, campaign, (len(names),) if names else shape) as data:
-            size, total = _chunk_size(campaign, workers), len(campaign)
-            parts = (campaign[first : first + size] for first in range(data.done, total, size))
-            progress("Simulating", data.done, total)
-            for chunk, values in parallel_map(partial(simulate_chunk, data.target), parts, workers):
-                data.add(chunk, values)
-                progress("Simulating", data.done, total)
+        with partial_data_set(path, campaign, (len(names),) if names else shape, workers) as data:
+            progress("Simulating", data.done, len(campaign))
+            for result in parallel_map(partial(simulate_chunk, data.target), _parts(campaign, data, workers), workers):
+                data.add(*result)
+                progress("Simulating", data.done, len(campaign))
             data.finish(names)
     return _run(path, campaign, path.stat().st_size, time.perf_counter() - start)
 
@@ -128,7 +132,7 @@ def dry_run(
     campaign = _campaign(scenario, seed, workers, progress)
     row_bytes = stored_values(campaign.scenario, campaign[0])[0].nbytes
     setup, trials = time.perf_counter() - start, min(_TRIAL_RECORDINGS, len(campaign))
-    trials = max(min(trials, _MOST_VALUES // math.prod(campaign.scenario.signal_shape)), 1)
+    trials = max(min(trials, _TRIAL_VALUES // math.prod(campaign.scenario.signal_shape)), 1)
     seconds = 0.0
     for index in np.random.default_rng(0).integers(len(campaign), size=trials).tolist():
         if index:  # as in the run, the recording before has left its tables behind

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -12,13 +11,13 @@ from geartwin.identification.calibration.conditions import Measured
 from geartwin.identification.calibration.curves import GAINS
 from geartwin.identification.calibration.freedom import Freedom
 from geartwin.identification.calibration.objective import Objective
-from geartwin.identification.calibration.search import BudgetSpentError, Search
+from geartwin.identification.calibration.restarts import scouted
+from geartwin.identification.calibration.search import STEPS, BudgetSpentError, Search, Start
 from geartwin.simulation.aliases import Array
 
 _EVALUATIONS = 120  # for each parameter, and once more
 _EXPLORING = 0.15  # of the budget, in one start of G3PCX
 _PLAIN_EVALUATIONS = 8  # for each parameter, in a start that allows each sensor only a gain
-_STEPS = 8
 
 
 def usual_evaluations(freedom: Freedom) -> int:
@@ -53,18 +52,12 @@ class Rounds:
         search.budget, search.deadline = evaluations, deadline
         freedom = search.objective.model.freedom
         plain = Objective.of(search.objective.model, self.measured, freedom.gearbox(freedom.start), terms=GAINS)
+        short, long = _PLAIN_EVALUATIONS * len(freedom.ranges), int(_EXPLORING * evaluations)
+        # A free path hides the resonances that lead to the basin; with none, a real housing misleads. Try both.
+        wave = [(plain, short)] * 2
         try:
-            for restart in count():
-                # A free path hides the resonances that lead to the basin; with none, a real housing misleads. Try both.
-                if restart < 2 or restart % 2:
-                    self._restart(plain, _PLAIN_EVALUATIONS * len(freedom.ranges), rng)
-                else:
-                    self._restart(search.objective, int(_EXPLORING * evaluations), rng)
-                if self.anchored is None or search.best()[0] is not self.anchored[0]:
-                    search.polish(*self.anchor(), _STEPS)
-                    self.anchor()
-                if search.objective.exact:
-                    break
+            while not self._ends_in([Start(*each, int(rng.integers(2**63))) for each in wave]):
+                wave = [(search.objective, long), (plain, short)] * 2
         except BudgetSpentError:
             pass
         except KeyboardInterrupt:
@@ -72,14 +65,18 @@ class Rounds:
         search.progress("Searching", evaluations, evaluations)
         search.budget = math.inf
 
-    def _restart(self, objective: Objective, evaluations: int, rng: np.random.Generator) -> None:
-        search, first = self.search, len(self.search.runs)
-        usual, search.objective = search.objective, objective
-        try:
-            search.explore(evaluations, rng)
-            search.polish(*search.best(first), _STEPS)
-        finally:
-            search.objective = usual
+    def _ends_in(self, wave: Sequence[Start]) -> bool:
+        """Whether one of these restarts leads to an exact fit."""
+        search = self.search
+        with scouted(search, wave) as starts:
+            for start in starts:
+                search.restart(start)
+                if self.anchored is None or search.best()[0] is not self.anchored[0]:
+                    search.polish(*self.anchor(), STEPS)
+                    self.anchor()
+                if search.objective.exact:
+                    return True
+        return False
 
     def settle(self) -> tuple[Array, Array]:
         """A last descent on the present conditions, if there is time. Returns the point that is anchored."""
@@ -87,5 +84,5 @@ class Rounds:
         late, search.deadline = time.monotonic() > search.deadline, math.inf
         if late or self.interrupted:
             return anchored
-        search.polish(*anchored, _STEPS // 2)
+        search.polish(*anchored, STEPS // 2)
         return self.anchor()

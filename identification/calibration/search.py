@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from geartwin.identification.calibration.objective import Objective
 from geartwin.simulation.aliases import Array, Progress
 from geartwin.simulation.parallel import Workers, parallel_map
 
-_POPULATION, _CHILDREN = 16, 8
+BATCH, STEPS = 8, 8
+"""Candidates that are simulated side by side, and the most steps in a descent."""
+
+_POPULATION = 16
 _DAMPINGS = np.array([0.0, 0.03, 0.3, 3.0])
 _SETTLED = 0.3  # a fall in cost that is not worth another step
 _IMPOSSIBLE = 1e12
@@ -24,9 +28,20 @@ class BudgetSpentError(Exception):
     """The evaluations or the seconds are used up."""
 
 
+class Start(NamedTuple):
+    """A restart: what it minimises, with how many evaluations before its descent, and its seed."""
+
+    objective: Objective
+    evaluations: int
+    seed: int
+
+
 @dataclass(eq=False)
 class Search:
-    """Keeps every run, so that all can be costed anew when the objective changes."""
+    """Keeps every run, so that all can be costed anew when the objective changes.
+
+    `ready` has the model's levels by point, for all that this search or another has simulated.
+    """
 
     objective: Objective
     workers: Workers
@@ -35,12 +50,15 @@ class Search:
     deadline: float = math.inf
     evaluations: int = 0
     runs: list[tuple[Array, Array]] = field(default_factory=list)
+    ready: dict[bytes, Array | None] = field(default_factory=dict)
 
     def evaluate(self, points: Array) -> list[Array | None]:
         """The model's levels at each point."""
-        if self.runs and (self.evaluations + len(points) > self.budget or time.monotonic() > self.deadline):
+        new = {key: point for point in points if (key := point.tobytes()) not in self.ready}
+        if self.runs and (self.evaluations + len(points) > self.budget or (new and time.monotonic() > self.deadline)):
             raise BudgetSpentError
-        results = list(parallel_map(self.objective.model, points, self.workers))
+        self.ready.update(zip(new, parallel_map(self.objective.model, new.values(), self.workers), strict=True))
+        results = [self.ready[point.tobytes()] for point in points]
         self.runs += [(point, levels) for point, levels in zip(points, results, strict=True) if levels is not None]
         self.evaluations += len(points)
         if self.budget < math.inf:
@@ -63,7 +81,16 @@ class Search:
         first = min(first, len(self.runs) - 1)
         return self.runs[first + int(self.all_costs()[first:].argmin())]
 
-    def explore(self, evaluations: int, rng: np.random.Generator) -> None:
+    def restart(self, start: Start) -> None:
+        """Explore, and descend from the best point found. It depends on no earlier run."""
+        usual, self.objective, first = self.objective, start.objective, len(self.runs)
+        try:
+            self._explore(start.evaluations, np.random.default_rng(start.seed))
+            self.polish(*self.best(first), STEPS)
+        finally:
+            self.objective = usual
+
+    def _explore(self, evaluations: int, rng: np.random.Generator) -> None:
         """One start of G3PCX (Deb, Anand and Joshi, 2002), from the best of a Latin hypercube."""
         from pymoo.algorithms.soo.nonconvex.g3pcx import G3PCX
         from pymoo.core.population import Population
@@ -72,12 +99,12 @@ class Search:
 
         size, count = len(self.objective.model.freedom.ranges), max(evaluations // 2, _POPULATION)
         points = (rng.permuted(np.tile(np.arange(count), (size, 1)), axis=1).T + rng.random((count, size))) / count
-        costs = np.concatenate([self.costs(part) for part in np.array_split(points, count // _CHILDREN)])
+        costs = np.concatenate([self.costs(part) for part in np.array_split(points, count // BATCH)])
         kept = costs.argsort()[:_POPULATION]
-        algorithm = G3PCX(_POPULATION, Population.new(X=points[kept]), n_offsprings=_CHILDREN)
+        algorithm = G3PCX(_POPULATION, Population.new(X=points[kept]), n_offsprings=BATCH)
         algorithm.setup(Problem(n_var=size, xl=0.0, xu=1.0), termination=NoTermination(), seed=int(rng.integers(2**31)))
         algorithm.tell(algorithm.ask().set("F", costs[kept, None]))
-        for _ in range((evaluations - count) // _CHILDREN):
+        for _ in range((evaluations - count) // BATCH):
             while (children := algorithm.ask()) is None:  # it marks the end of a generation so
                 algorithm.tell()
             algorithm.tell(children.set("F", self.costs(children.get("X"))[:, None]))

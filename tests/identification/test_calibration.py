@@ -1,6 +1,7 @@
 """Calibration and its parts. The expected values are those that the signals or the simulated rigs were made with."""
 
 import math
+import threading
 from itertools import count
 
 import numpy as np
@@ -13,6 +14,7 @@ from geartwin import scenarios
 from geartwin.identification import calibrate, track
 from geartwin.identification.calibration.discrepancy import Discrepancy, Points, Term
 from geartwin.identification.calibration.levels import FINE, Grid, levels_of, split_lines
+from geartwin.identification.calibration.search import Search
 from geartwin.simulation.spec.sensors import Acquisition
 from geartwin.simulation.spec.uncertain import Between
 
@@ -93,6 +95,14 @@ def test_recordings_to_validate_on_do_not_reach_the_fit_nor_do_the_workers(healt
     )
     assert one.gearbox == other.gearbox
     assert other.validation.after_db == pytest.approx(20, abs=2)
+
+
+def test_restarts_side_by_side_give_the_fit_of_one_thread(healthy, monkeypatch):
+    threads, restart, wrong = set(), Search.restart, DRAWING.with_values({STIFFNESS: Between(3e8, 9e8)})
+    monkeypatch.setattr(Search, "restart", lambda *given: threads.add(threading.get_ident()) or restart(*given))
+    alone, many = (calibrate(wrong, healthy[:2], evaluations=150, workers=workers) for workers in (1, 32))
+    assert len(threads) > 2
+    assert (many.gearbox, many.parameters, many.evaluations) == (alone.gearbox, alone.parameters, alone.evaluations)
 
 
 def test_a_value_beyond_its_range_is_said_to_be_at_the_bound(healthy):

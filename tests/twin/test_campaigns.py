@@ -14,7 +14,8 @@ from filelock import FileLock
 import geartwin as gt
 from geartwin import scenarios
 from geartwin.simulation.campaign import scenario_recordings
-from geartwin.store import partial
+from geartwin.store import columns, partial
+from geartwin.store.target import Target
 
 GRID = """
 gearbox: helical-rig.yaml
@@ -211,22 +212,48 @@ def test_resuming_redoes_only_what_is_missing_or_spoilt(write, tmp_path):
     assert not (tmp_path / "data.h5.partial").exists()
 
 
-def test_a_full_disk_keeps_the_earlier_file(write, run, monkeypatch):
+@pytest.mark.parametrize(("owner", "name"), [(Target, "write"), (columns, "append"), (Target, "gather")])
+def test_a_full_disk_keeps_the_earlier_file(write, run, monkeypatch, owner, name):
     gt.simulate(write(GRID), "whole.h5")
     gt.simulate("scenario.yaml", "data.h5", seed=1)
-    earlier, append = contents("data.h5"), partial._append
+    earlier, original = contents("data.h5"), getattr(owner, name)
 
-    def full(file, name, values):
-        if name == "tacho_times":
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        append(file, name, values)
+    def full(*arguments):
+        original(*arguments)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr(partial, "_append", full)
+        patch.setattr(owner, name, full)
         assert "No space left" in run("simulate", "scenario.yaml", "-o", "data.h5", code=1).stderr
     np.testing.assert_equal(contents("data.h5"), earlier)
     run("simulate", "scenario.yaml", "-o", "data.h5", "--resume")
     assert_same("whole.h5", "data.h5")
+
+
+@pytest.mark.parametrize("kept", [0.6, None])
+def test_resuming_redoes_recordings_whose_pulses_are_lost(write, tmp_path, kept):
+    gt.simulate(write(GRID), "whole.h5")
+    with pytest.raises(Stop):
+        gt.simulate("scenario.yaml", "data.h5", workers=1, progress=stop_after(24))
+    (spool,) = (tmp_path / "data.h5.partial").glob("*.pulses")
+    os.truncate(spool, int(kept * spool.stat().st_size)) if kept else spool.unlink()
+    seen = []
+    gt.simulate("scenario.yaml", "data.h5", progress=lambda task, done, total: seen.append(done))
+    assert seen[0] == (8 if kept else 0)
+    assert_same("whole.h5", "data.h5")
+
+
+def test_a_file_written_in_many_pieces_holds_each_recording_as_it_was_simulated(write, monkeypatch):
+    monkeypatch.setattr(columns, "_ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(partial, "_GATHERED_BYTES", 200)
+    with pytest.raises(Stop):
+        gt.simulate(write(GRID), "data.h5", workers=3, progress=stop_after(12))
+    data = gt.simulate("scenario.yaml", "data.h5", workers=2).data()
+    campaign = scenario_recordings(data.scenario)
+    assert data.truths() == campaign.truths()
+    for stored, simulated in zip(data, campaign, strict=True):
+        assert np.array_equal(stored.signals, simulated.signals)
+        assert np.array_equal(stored.tacho.times, simulated.tacho.times)
 
 
 def test_two_runs_do_not_share_an_output(write, tmp_path):
@@ -238,6 +265,8 @@ def test_two_runs_do_not_share_an_output(write, tmp_path):
 KILLED_AGAIN_AND_AGAIN = """
 import os, random, signal, sys, time
 import geartwin as gt
+from geartwin.store import columns
+columns._ROWS_AT_ONCE = 40
 gt.simulate("warm.yaml", "warm.h5", workers=1)
 whole = gt.simulate("scenario.yaml", "whole.h5", workers=1).wall_seconds
 rng, kills, finished = random.Random(0), 0, 0
@@ -274,6 +303,10 @@ def test_damage_is_noticed(write, tmp_path):
         list(gt.read_recordings("flipped.h5"))
     with pytest.raises(gt.InputError, match="damaged"):
         gt.read_recordings("short.h5")
+    with h5py.File("data.h5", "r+") as file:
+        file["tacho_times"][-1] += 1e-9
+    with pytest.raises(gt.InputError, match="recording-000032 fails its checksum"):
+        list(gt.read_recordings("data.h5"))
 
 
 def test_lives_follow_the_scatter_of_their_own_scenario():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import cloudpickle
 import h5py
 import numpy as np
 import pytest
@@ -79,18 +80,26 @@ def test_a_calibration_on_a_scheduler_equals_the_local_one(cluster, tmp_path, ru
     assert here == there
 
 
-def test_a_worker_that_cannot_see_the_file_sends_its_signals(cluster, local, monkeypatch):
-    from dataclasses import replace
-    from pathlib import Path
+def see(really):
+    from geartwin.store.target import Target
 
-    from geartwin import campaigns
+    Target.is_in_sight = (lambda target: target.path.is_file()) if really else lambda target: False
 
-    def elsewhere(task, target):
-        return partial(task, replace(target, path=Path("on-another-machine.h5")))
 
-    partial = campaigns.partial
-    monkeypatch.setattr(campaigns, "partial", elsewhere)
-    gt.simulate(local / "scenario.yaml", local / "sent.h5", workers=cluster[0])
+def test_workers_that_cannot_see_the_file_send_their_signals(cluster, local):
+    def stop(task, done, total):
+        if task == "Simulating" and done:
+            raise TimeoutError
+
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    cluster[0].run(see, False)
+    try:
+        with pytest.raises(TimeoutError):
+            gt.simulate(local / "scenario.yaml", local / "sent.h5", workers=cluster[0], progress=stop)
+        assert len(list(local.glob("sent.h5.partial/*.pulses"))) == 1  # the client's
+        gt.simulate(local / "scenario.yaml", local / "sent.h5", workers=cluster[0])
+    finally:
+        cluster[0].run(see, True)
     assert_same(local / "local.h5", local / "sent.h5")
 
 

@@ -15,7 +15,6 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from geartwin.file_checks import check_file, check_output
 from geartwin.readers.formats import may_be_stored
-from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
 from geartwin.simulation.spec.gearbox import Gearbox
 
@@ -34,16 +33,12 @@ def write_header(file: h5py.File, kind: str, gearbox: Gearbox) -> None:
 def write_text(group: h5py.Group, name: str, text: str | list[str]) -> None:
     """One text or a column of them."""
     group[name] = text
-    seal(group[name], np.array(text, object))
+    seal(group[name], "".join(text).encode())
 
 
-def seal(dataset: h5py.Dataset, added: Array) -> None:
+def seal(dataset: h5py.Dataset, added: bytes) -> None:
     """Extend a checksum over text, for which HDF5 keeps none: one changed digit would go unnoticed."""
-    dataset.attrs["crc32"] = _checksum(added, dataset.attrs.get("crc32", 0))
-
-
-def _checksum(texts: Array, start: int = 0) -> int:
-    return reduce(lambda total, text: zlib.crc32(text.encode(), total), texts.flat, int(start))
+    dataset.attrs["crc32"] = zlib.crc32(added, int(dataset.attrs.get("crc32", 0)))
 
 
 def read_values(dataset: h5py.Dataset) -> Any:
@@ -51,7 +46,8 @@ def read_values(dataset: h5py.Dataset) -> Any:
     if not h5py.check_string_dtype(dataset.dtype):
         return dataset[()]
     text = dataset.asstr()[()]
-    if _checksum(np.array(text, object)) != dataset.attrs["crc32"]:
+    checksum = reduce(lambda total, each: zlib.crc32(each.encode(), total), np.array(text, object).flat, 0)
+    if checksum != dataset.attrs["crc32"]:
         raise OSError(f"{dataset.name} fails its checksum")
     return text
 

@@ -35,6 +35,7 @@ class _File:
             self.store = "features" if "features" in file else "signals"
             self.file = h5py.File(path)
             self.values, self.tacho = self.file[self.store], self.file["tacho_times"]
+            self.tacho_crc = None if self.tacho.fletcher32 else "recordings/tacho_crc32"
         self.column = lru_cache(maxsize=None)(self._column)
         self.faults = lru_cache(maxsize=1024)(TypeAdapter(Health).validate_json)
 
@@ -54,9 +55,18 @@ class _File:
         return np.cumsum(self.column("recordings/pulses"))
 
     def row(self, index: int) -> Array:
+        return self._checked(self.values, index, "recordings/crc32", index)
+
+    def pulses(self, index: int) -> Array:
+        end = self.pulse_ends[index]
+        return self._checked(
+            self.tacho, slice(end - self.column("recordings/pulses")[index], end), self.tacho_crc, index
+        )
+
+    def _checked(self, dataset: h5py.Dataset, place: int | slice, checksums: str | None, index: int) -> Array:
         with damage_explained(self.path):
-            values = self.values[index]
-            if zlib.crc32(values.data) != self.column("recordings/crc32")[index]:
+            values = dataset[place]
+            if checksums and zlib.crc32(values.data) != self.column(checksums)[index]:
                 raise OSError(f"{recording_name(index)} fails its checksum")
         return values
 
@@ -125,9 +135,7 @@ class DataSet(Sequence[Recording]):
         file, row = self._file, int(self._rows[index])
         if file.store != "signals":
             raise InputError(f"{file.path} holds features, not signals. Simulate it again without `store: features`.")
-        with damage_explained(file.path):
-            times = file.tacho[file.pulse_ends[row] - file.column("recordings/pulses")[row] : file.pulse_ends[row]]
-        tacho = Tacho(times, self.gearbox.tacho.shaft, self.gearbox.tacho.pulses_per_rev)
+        tacho = Tacho(file.pulses(row), self.gearbox.tacho.shaft, self.gearbox.tacho.pulses_per_rev)
         return Recording(file.row(row), file.sample_rate, channels=file.channels, tacho=tacho, **file.known(row))
 
     @property
