@@ -11,10 +11,12 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.compiled import kernel
-from geartwin.simulation.dynamics.lanes import (
+from geartwin.simulation.lanes import (
     WIDTH,
     drop_first,
     first,
+    four_up,
+    if_above,
     item,
     larger,
     load,
@@ -38,40 +40,39 @@ _IS_STIFFNESS = (np.arange(WIDTH) < GAPS).astype(np.float32)
 
 
 @kernel
-def contact_rows(table: Array, forces: Array, weights: Array, rows: Array) -> None:
-    """Fill `rows` from a table of approaches at `forces`, averaged over neighbouring rows with `weights`.
+def contact_lines(table: Array, forces: Array, lines: Array) -> None:
+    """Fill `lines` with contact rows, from a table of approaches at `forces`, but with stiffness × gap for each gap.
 
-    Stiffness and stiffness × gap are what is averaged, since force is linear in them. The last row repeats the first.
+    Force is linear in these, so they can be averaged.
     """
-    count, reach = len(table), len(weights) // 2
-    raw = np.zeros((count + 2 * reach, WIDTH), np.float32)
-    source = -reach % count
-    for row in range(len(raw)):
+    for row in range(len(table)):
+        store(lines, row * WIDTH, spread(0))
         for line in range(GAPS):
-            stiffness = (forces[line + 1] - forces[line]) / (table[source, line + 1] - table[source, line])
-            raw[row, line] = stiffness
-            raw[row, GAPS + line] = stiffness * table[source, line] - forces[line]
+            stiffness = (forces[line + 1] - forces[line]) / (table[row, line + 1] - table[row, line])
+            lines[row, line] = stiffness
+            lines[row, GAPS + line] = stiffness * table[row, line] - forces[line]
         for port in range(PORTS - 1):
-            raw[row, SHARES + port] = table[source, GAPS + 1 + port]
-        source = source + 1 if source + 1 < count else 0
-    for row in range(count + 1):
-        mean = spread(0)
-        for tap in range(len(weights)):
-            mean = mean + item(weights, tap) * load(raw, ((row if row < count else 0) + tap) * WIDTH)
-        store(rows, row * WIDTH, mean)
-    for row in range(count + 1):
-        for line in range(GAPS):
-            rows[row, GAPS + line] /= rows[row, line]
+            lines[row, SHARES + port] = table[row, GAPS + 1 + port]
 
 
 @kernel
-def departures(rows: Array, cycle: Array) -> None:
-    """Turn `rows` into their departure from the common `cycle`: relative for stiffness, else a difference."""
-    scaled, one, common = load(_IS_STIFFNESS, 0), spread(1), 0
-    for row in range(len(rows)):
-        usual = load(cycle, common * WIDTH)
-        store(rows, row * WIDTH, (load(rows, row * WIDTH) - usual) / (usual * scaled + (one - scaled)))
-        common = common + 1 if common + 2 < len(cycle) else 0
+def contact_rows(lines: Array, weights: Array, cycle: Array, rows: Array) -> None:
+    """Fill `rows` from `lines`, averaged over neighbours with `weights`. The last row repeats the first.
+
+    Given a common `cycle` of such rows, they are departures from it: relative for stiffness, else a difference.
+    """
+    count, common, start = len(lines), 0, -(len(weights) // 2) % len(lines)
+    zero, one, scaled, is_gap = spread(0), spread(1), load(_IS_STIFFNESS, 0), four_up(load(_IS_STIFFNESS, 0))
+    for row in range(count + 1):
+        mean, source = zero, start
+        for tap in range(len(weights)):
+            mean = mean + item(weights, tap) * load(lines, source * WIDTH)
+            source = source + 1 if source + 1 < count else 0
+        mean, start = mean / if_above(is_gap, zero, four_up(mean), one), start + 1 if start + 1 < count else 0
+        if len(cycle):
+            usual, common = load(cycle, common * WIDTH), common + 1 if common + 2 < len(cycle) else 0
+            mean = (mean - usual) / (usual * scaled + (one - scaled))
+        store(rows, row * WIDTH, mean)
 
 
 @kernel

@@ -1,14 +1,14 @@
 """A gearbox in one state of health at one torque, ready to run."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics import kernels
-from geartwin.simulation.dynamics.lanes import WIDTH, aligned
+from geartwin.simulation.lanes import WIDTH, aligned
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.dynamics.stepping import Stepper, make_stepper
 from geartwin.simulation.dynamics.structure import Modes, Structure
@@ -135,20 +135,30 @@ class Solver:
         constants[:, 1, : kernels.GAPS] = (own * gain)[:, None]
         return constants
 
+    @cached_property
+    def _lines(self) -> list[list[Array]]:
+        """For each mesh: of its common cycle, its driver and its driven gear."""
+        return [[_contact_lines(part, t.force) for part in (t.cycle, t.driver, t.driven)] for t in self.tables]
+
     def _averaged_contacts(self, turns_per_step: float) -> tuple[Array, Array]:
         """Every table averaged over one step, so that jumps in stiffness do not alias; and the kernel's cursors."""
-        rows = aligned(sum(len(t.driver) + len(t.driven) + t.cells + 3 for t in self.tables), WIDTH)
+        rows = aligned(sum(len(t.driver) + len(t.driven) + 2 for t in self.tables), WIDTH)
         cursors, first = [], 0
-        for mesh, table in zip(self.structure.meshes, self.tables, strict=True):
-            rate, parts = mesh.order * table.cells, []
-            weights, forces = _step_weights(abs(rate) * turns_per_step), FORCE_LEVELS * table.force
-            for source, offset in zip((table.driver, table.driven, table.cycle), (*mesh.offsets, 0), strict=True):
-                parts.append(rows[first : first + len(source) + 1])
-                kernels.contact_rows(np.ascontiguousarray(source, float), forces, weights, parts[-1])
-                cursors.append((first, len(source), rate, offset * table.cells))
-                first += len(source) + 1
-            kernels.departures(parts[1], parts[2])
-        return rows, np.array(cursors).reshape(-1, 3, 4)
+        for mesh, (cycle, *gears) in zip(self.structure.meshes, self._lines, strict=True):
+            rate, common = mesh.order * len(cycle), np.empty((len(cycle) + 1, WIDTH), np.float32)
+            weights = _step_weights(abs(rate) * turns_per_step)
+            kernels.contact_rows(cycle, weights, _NOTHING, common)
+            for lines, offset, less in zip(gears, mesh.offsets, (_NOTHING, common), strict=True):
+                kernels.contact_rows(lines, weights, less, rows[first:])
+                cursors.append((first, len(lines), rate, offset * len(cycle)))
+                first += len(lines) + 1
+        return rows, np.array(cursors).reshape(-1, 2, 4)
+
+
+def _contact_lines(table: Array, force: float) -> Array:
+    lines = aligned(len(table), WIDTH)
+    kernels.contact_lines(np.ascontiguousarray(table, float), FORCE_LEVELS * force, lines)
+    return lines
 
 
 def _mean_levels(table: MeshTable) -> Array:

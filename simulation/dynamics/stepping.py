@@ -13,7 +13,7 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.antialias import decimating_taps
 from geartwin.simulation.dynamics.kernels import PORTS
-from geartwin.simulation.dynamics.lanes import WIDTH, aligned
+from geartwin.simulation.lanes import WIDTH, aligned
 from geartwin.simulation.dynamics.structure import Modes, Structure
 
 _LAGS = np.arange(WIDTH)[None, :] - np.arange(WIDTH)[:, None]  # [step of the force, step of the response]

@@ -52,9 +52,11 @@ class Course:
         return np.maximum(self.usual_hertz - self.hertz_slope * math.log(line_load / _USUAL_LOAD), self.hertz_slope)
 
 
-def node_at(positions: Array, start: float, end: float) -> Array:
-    """Fractional node numbers, for a course whose path runs from `start` to `end`."""
-    return np.interp(positions, _nodes(start, end), np.arange(2 * _OFF + _ON + 1.0))
+def node_at(positions: Array, start: float, end: float) -> tuple[Array, Array]:
+    """The node before each position, and the part of the way to the next, on a path from `start` to `end`."""
+    places = np.interp(positions, _nodes(start, end), np.arange(2 * _OFF + _ON + 1.0))
+    nodes = np.minimum(np.floor(places), 2 * _OFF + _ON - 1)
+    return nodes, places - nodes
 
 
 def _nodes(start: float, end: float) -> Array:

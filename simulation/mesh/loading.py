@@ -8,7 +8,7 @@ from geartwin.simulation.aliases import Array
 from geartwin.simulation.mesh.course import REACH, Course, intact_course
 from geartwin.simulation.mesh.flanks import WHOLE_FACE, Flanks, Strip, Teeth
 from geartwin.simulation.mesh.sharing import share_load
-from geartwin.simulation.mesh.slices import Window, cut
+from geartwin.simulation.mesh.slices import Window, cut, in_lanes
 
 SLICES = 8
 """On a helical pair's path of contact. A spur pair has three times as many, or one if its face is even."""
@@ -53,9 +53,9 @@ def load(flanks: Flanks, teeth: Teeth, forces: Array, cells: int, slices: int = 
         if (key := (face, path, fine)) not in spans:
             number = slices * (3 if fine else 1) if pair.lead else 3 * slices if tilt or crown else 1
             number = min(number, max(round(number * (face[1] - face[0])), 3))
-            first = sum(map(len, pieces))
+            first = sum(each.shape[1] for each in pieces)
             pieces.append(cut(window, pair.lead, pair.pitch_position, (path.start, path.end), face, number))
-            spans[key] = first, first + len(pieces[-1])
+            spans[key] = first, first + pieces[-1].shape[1]
         return spans[key]
 
     strips, owners = np.tile(sliced(WHOLE_FACE, whole), (count, 1)), np.arange(count)
@@ -72,19 +72,21 @@ def load(flanks: Flanks, teeth: Teeth, forces: Array, cells: int, slices: int = 
     factor, levels = pair.stage.stiffness_factor, len(forces)
     loads = np.empty((levels, count * cells), np.float32)
     loads[:] = (forces if forces.shape[1] == 1 else _rolled(forces, -window.first)) / pair.face_width
-    results = np.empty((levels + 4, count, cells), np.float32)
+    loads, courses = in_lanes(loads.reshape(levels, count, cells)), np.empty((*gaps.shape, 2), np.float32)
+    courses[..., 0], courses[..., 1] = gaps, factor / compliance
+    results = np.empty((levels + 4, *loads.shape[1:]), np.float32)
     share_load(
-        pieces[0] if len(pieces) == 1 else np.concatenate(pieces),
+        pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=1),
         strips,
         owners.searchsorted(np.arange(count + 1)),
-        gaps.astype(np.float32),
-        (factor / compliance).astype(np.float32),
+        courses,
         np.array([tilt, crown, whole.hertz_slope / factor, flanks.usual_load], np.float32),
-        loads.reshape(levels, count, cells),
-        results[:-3],
-        results[-3:],
+        loads,
+        results,
     )
-    rows = _rolled(results.reshape(levels + 4, -1), window.first).astype(float)
+    rows = _rolled(results.reshape(levels + 4, count, -1)[..., :cells].reshape(levels + 4, -1), window.first).astype(
+        float
+    )
     rows[-2:] *= [[pair.base_pitch], [pair.face_width]]
     return Loaded(rows[0] + offset, rows[1:-3], whole.shared / (factor * pair.face_width), rows[-3:])
 

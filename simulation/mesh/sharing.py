@@ -11,129 +11,104 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.compiled import kernel
-from geartwin.simulation.mesh.slices import ARM, FACE, NODE, SLIDING, WIDTH
+from geartwin.simulation.lanes import WIDTH, any_above, fours, if_above, item, load, number, spread, store
+from geartwin.simulation.mesh.slices import ARM, FACE, NODE, PART, SHARE, SLIDING
 
-_ZERO, _ONE, _TWO, _FAR = np.float32(0), np.float32(1), np.float32(2), np.float32(1e3)
-_TOLERANCE = np.float32(4e-3)  # of the last Newton step; what is left after it is far less
+_FAR = 1e3  # m
+_TOLERANCE = 4e-3  # of the last Newton step; what is left after it is far less
 _ITERATIONS = 40
+_VALUES = (ARM + 1) * WIDTH
+# A contact's lanes: its gap, k/w₀, and its force for each metre of δ, which is FULL − RISE w₀/(p + w₀).
+_GAP, _SOFTNESS, _FULL, _RISE, _LINEAR, _CONTACT = range(0, 6 * WIDTH, WIDTH)
 
 
 @kernel
 def share_load(
-    slices: Array,
-    strips: Array,
-    firsts: Array,
-    gaps: Array,
-    stiffness: Array,
-    constants: Array,
-    loads: Array,
-    approaches: Array,
-    moments: Array,
+    slices: Array, strips: Array, firsts: Array, courses: Array, constants: Array, loads: Array, results: Array
 ) -> None:
-    """Fill `approaches` (levels + 1, cycles, cells) with the unloaded gap and the approach at each of `loads`.
+    """Fill `results` (levels + 4, cycles, blocks, lanes) with the unloaded gap, the approach at each of `loads`, and
+    the load-weighted means of sliding, arm and place on the face, at the middle of the levels.
 
     Tooth pair i has the strips from `firsts[i]` to `firsts[i + 1]`, and comes into the window in cycle i; the pairs
-    wrap round. A strip has the slices from `strips[s, 0]` to `strips[s, 1]`, and `gaps[s]` and `stiffness[s]` along its
-    course. `loads` (levels, cycles, cells) are forces per face width, rising with the level. `constants` are the gap's
-    slope and curvature across the face, the Hertzian slope and the usual load. `moments` (3, cycles, cells) receives
-    the load-weighted means of sliding, arm and place on the face, at the middle of the levels. All is float32.
+    wrap round. A strip has the slices from `strips[s, 0]` to `strips[s, 1]`, and `courses[s]` has its gap and stiffness
+    at each node. `loads` (levels, cycles, blocks, lanes) are forces per face width, rising with the level. `constants`
+    are the gap's slope and curvature across the face, the Hertzian slope and the usual load. All is float32.
     """
-    pairs, window, cells, levels = len(firsts) - 1, slices.shape[1], slices.shape[3], len(loads)
-    tilt, crown, hertz, usual = constants[0], constants[1], _TWO * constants[2], constants[3]
-    widest, live = 0, np.zeros((len(slices), window), np.int32)
+    blocks, pieces, window = slices.shape[:3]
+    levels, pairs, nodes = len(loads), len(firsts) - 1, courses.shape[1]
+    zero, one, far, layer = spread(0), spread(1), spread(_FAR), pairs * blocks * WIDTH
+    tilt, crown, hertz = item(constants, 0), item(constants, 1), spread(2 * constants[2])
+    per_usual, most = spread(1 / constants[3]), 0
     for pair in range(pairs):
         count = 0
         for strip in range(firsts[pair], firsts[pair + 1]):
             count += strips[strip, 1] - strips[strip, 0]
-        widest = max(widest, count)
-    for piece in range(len(slices)):
-        for age in range(window):
-            for cell in range(cells):
-                live[piece, age] |= slices[piece, age, WIDTH, cell] > 0
-    contacts = np.zeros((widest * window, 3, cells), np.float32)
-    sources = np.zeros((widest * window, 2), np.int32)
-    work = np.zeros((4, cells), np.float32)
-    least, approach, force, slope = work[0], work[1], work[2], work[3]
-    last = gaps.shape[1] - 2
+        most = max(most, count)
+    contacts, sources = np.zeros(most * window * _CONTACT, np.float32), np.zeros(most * window, np.int64)
+    touching = np.zeros(most * window, np.int64)
 
-    for cycle in range(pairs):
-        count, stiffest = 0, _ZERO
-        for cell in range(cells):
-            least[cell] = _FAR
-        for age in range(window):
-            pair = (cycle - age) % pairs
-            for strip in range(firsts[pair], firsts[pair + 1]):
-                gap, spring = gaps[strip], stiffness[strip]
-                stiffest = max(stiffest, spring[last // 2])
-                for piece in range(strips[strip, 0], strips[strip, 1]):
-                    if not live[piece, age]:
-                        continue
-                    given, contact = slices[piece, age], contacts[count]
-                    for cell in range(cells):
-                        node = np.uint32(min(np.int32(given[NODE, cell]), last))
-                        part, after = given[NODE, cell] - np.float32(node), np.uint32(node + np.uint32(1))
-                        contact[0, cell] = gap[node] + part * (gap[after] - gap[node])
-                        contact[1, cell] = spring[node] + part * (spring[after] - spring[node])
-                    for cell in range(cells):
-                        face, width = given[FACE, cell], given[WIDTH, cell]
-                        value = contact[0, cell] + face * (tilt + crown * face) if width > _ZERO else _FAR
-                        contact[0, cell], contact[2, cell] = value, width
-                        least[cell] = value if value < least[cell] else least[cell]
-                    sources[count, 0], sources[count, 1] = piece, age
-                    count += 1
-        for index in range(count):
-            for cell in range(cells):
-                contacts[index, 0, cell] -= least[cell]
+    for block in range(blocks):
+        for cycle in range(pairs):
+            count, stiffest, least, cells = 0, np.float32(0), far, (cycle * blocks + block) * WIDTH
+            for age in range(window):
+                pair = (cycle - age) % pairs
+                for strip in range(firsts[pair], firsts[pair + 1]):
+                    stiffest = max(stiffest, number(courses, 2 * (strip * nodes + nodes // 2) + 1))
+                    for piece in range(strips[strip, 0], strips[strip, 1]):
+                        given, at = ((block * pieces + piece) * window + age) * _VALUES, count * _CONTACT
+                        share = load(slices, given + SHARE * WIDTH)
+                        if not any_above(share, zero):
+                            continue
+                        gap, spring, gap_next, spring_next = fours(
+                            courses, 2 * strip * nodes, 2, slices, given + NODE * WIDTH
+                        )
+                        part, face = load(slices, given + PART * WIDTH), load(slices, given + FACE * WIDTH)
+                        gap, spring = gap + part * (gap_next - gap), spring + part * (spring_next - spring)
+                        gap = if_above(share, zero, gap + face * (tilt + crown * face), far)
+                        least, linear = if_above(least, gap, gap, least), share * spring
+                        rise = linear * hertz * spring
+                        store(contacts, at + _GAP, gap)
+                        store(contacts, at + _SOFTNESS, spring * per_usual)
+                        store(contacts, at + _FULL, linear + rise)
+                        store(contacts, at + _RISE, rise + rise)
+                        store(contacts, at + _LINEAR, linear)
+                        sources[count], touching[count] = given, count
+                        count += 1
+            store(results, cells, least)
 
-        # Force is convex in approach, so Newton's method converges from any start. A level starts from the one above.
-        for cell in range(cells):
-            approaches[0, cycle, cell] = least[cell]
-            approach[cell] = loads[levels - 1, cycle, cell] / stiffest
-        for level in range(levels - 1, -1, -1):
-            wanted = loads[level, cycle]
-            if level < levels - 1:
-                for cell in range(cells):
-                    approach[cell] -= (loads[level + 1, cycle, cell] - wanted[cell]) / slope[cell]
-            for _ in range(_ITERATIONS):
-                for cell in range(cells):
-                    force[cell] = slope[cell] = _ZERO
-                for index in range(count):
-                    contact = contacts[index]
-                    for cell in range(cells):
-                        spring_rate, squeeze = contact[1, cell], approach[cell] - contact[0, cell]
-                        width = contact[2, cell] if squeeze > _ZERO else _ZERO
-                        linear, rise = spring_rate * abs(squeeze), hertz * spring_rate
-                        rest = usual / (linear + usual)
-                        force[cell] += width * linear * (_ONE + rise * (_ONE - _TWO * rest))
-                        slope[cell] += width * spring_rate * (_ONE + rise * (_ONE - _TWO * rest * rest))
-                unsettled = 0
-                for cell in range(cells):
-                    step = (force[cell] - wanted[cell]) / slope[cell]
-                    approach[cell] -= step
-                    unsettled += abs(step) > _TOLERANCE * approach[cell]
-                if not unsettled:
-                    break
-            for cell in range(cells):
-                approaches[level + 1, cycle, cell] = approach[cell]
+            # Force is convex in approach, so Newton's method converges from any start, and after its first step from
+            # above: a slice that has then left contact stays out. A level starts from the one above.
+            wanted = load(loads, (levels - 1) * layer + cells)
+            approach, slope, middle, touched = wanted / spread(stiffest), one, zero, count
+            for level in range(levels - 1, -1, -1):
+                approach = approach - (wanted - load(loads, level * layer + cells)) / slope
+                wanted = load(loads, level * layer + cells)
+                for iteration in range(_ITERATIONS):
+                    force, slope, kept = zero, zero, 0
+                    for index in range(touched):
+                        at = touching[index] * _CONTACT
+                        squeeze = approach - (load(contacts, at + _GAP) - least)
+                        touching[kept] = touching[index]
+                        kept += any_above(squeeze, zero) | (iteration == 0 and level == levels - 1)
+                        squeeze = if_above(squeeze, zero, squeeze, zero)
+                        rest = one / (load(contacts, at + _SOFTNESS) * squeeze + one)
+                        full, eased = load(contacts, at + _FULL), load(contacts, at + _RISE) * rest
+                        force = force + squeeze * (full - eased)
+                        slope = slope + if_above(squeeze, zero, full - eased * rest, zero)
+                    step, touched = (force - wanted) / slope, kept
+                    approach = approach - step
+                    if not any_above(if_above(step, zero, step, zero - step), spread(_TOLERANCE) * approach):
+                        break
+                store(results, (level + 1) * layer + cells, approach)
+                middle = middle + approach * spread(((level == (levels - 1) // 2) + (level == levels // 2)) / 2)
 
-        sliding, arm, place = moments[0, cycle], moments[1, cycle], moments[2, cycle]
-        for cell in range(cells):
-            approach[cell] = (
-                approaches[(levels + 1) // 2, cycle, cell] + approaches[levels // 2 + 1, cycle, cell]
-            ) / _TWO
-            force[cell] = sliding[cell] = arm[cell] = place[cell] = _ZERO
-        for index in range(count):
-            contact, given = contacts[index], slices[sources[index, 0], sources[index, 1]]
-            for cell in range(cells):
-                squeeze = approach[cell] - contact[0, cell]
-                slope[cell] = contact[2, cell] * contact[1, cell] * (squeeze if squeeze > _ZERO else _ZERO)
-                force[cell] += slope[cell]
-            for cell in range(cells):
-                sliding[cell] += slope[cell] * given[SLIDING, cell]
-            for cell in range(cells):
-                arm[cell] += slope[cell] * given[ARM, cell]
-            for cell in range(cells):
-                place[cell] += slope[cell] * given[FACE, cell]
-        for moment in range(3):
-            for cell in range(cells):
-                moments[moment, cycle, cell] /= force[cell]
+            force = sliding = arm = place = zero
+            for index in range(count):
+                squeeze, given = middle - (load(contacts, index * _CONTACT + _GAP) - least), sources[index]
+                carried = load(contacts, index * _CONTACT + _LINEAR) * if_above(squeeze, zero, squeeze, zero)
+                force, sliding = force + carried, sliding + carried * load(slices, given + SLIDING * WIDTH)
+                arm = arm + carried * load(slices, given + ARM * WIDTH)
+                place = place + carried * load(slices, given + FACE * WIDTH)
+            store(results, (levels + 1) * layer + cells, sliding / force)
+            store(results, (levels + 2) * layer + cells, arm / force)
+            store(results, (levels + 3) * layer + cells, place / force)

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.lanes import WIDTH
 from geartwin.simulation.mesh.course import node_at
 
-NODE, WIDTH, FACE, SLIDING, ARM = range(5)
-"""What is known of a slice: its node on the course, its share of the face, its place on the face from −½ to ½, its
-direction of sliding, and its distance from the pitch point in mesh cycles."""
+NODE, PART, SHARE, FACE, SLIDING, ARM = range(6)
+"""What is known of a slice: its node on the course and the part of the way to the next, its share of the face, its
+place on the face from −½ to ½, its direction of sliding, and its distance from the pitch point in mesh cycles."""
 
 _OFF_PATH = 0.16  # mesh cycles of a helical line of contact, beyond the path, that can carry load
 
@@ -41,7 +42,7 @@ class Window(NamedTuple):
 def cut(
     window: Window, lead: float, pitch_point: float, path: tuple[float, float], face: tuple[float, float], count: int
 ) -> Array:
-    """Slices × the window's cycles × the five values × cells. `count` slices lie on the path."""
+    """Blocks of cells × slices × the window's cycles × the six values × lanes. `count` slices lie on the path."""
     positions, (start, end), (low, high) = window.positions, path, face
     steps = np.linspace(0.0, 1.0, count + 1)[:, None]
     if abs(lead) < 1e-6:
@@ -55,6 +56,19 @@ def cut(
     middle, width = (edges[1:] + edges[:-1]) / 2, np.abs(edges[1:] - edges[:-1])
     place = positions + lead * middle
     sliding = np.clip((place - pitch_point) / np.maximum(abs(lead) * width / 2, 1 / window.cells), -1.0, 1.0)
-    values = [node_at(place, start, end), np.where(width > 1e-6, width, 0.0), middle, sliding, abs(place - pitch_point)]
-    shaped = np.array(values, np.float32).reshape(5, -1, window.cycles, window.cells)
-    return np.ascontiguousarray(shaped.transpose(1, 2, 0, 3))
+    values = [
+        *node_at(place, start, end),
+        np.where(width > 1e-6, width, 0.0),
+        middle,
+        sliding,
+        abs(place - pitch_point),
+    ]
+    shaped = in_lanes(np.array(values, np.float32).reshape(len(values), -1, window.cycles, window.cells))
+    return np.ascontiguousarray(shaped.transpose(3, 1, 2, 0, 4))
+
+
+def in_lanes(values: Array) -> Array:
+    """With its last axis cut into blocks of lanes; the last value fills the last block."""
+    if missing := -values.shape[-1] % WIDTH:
+        values = np.concatenate([values, values[..., -1:].repeat(missing, axis=-1)], axis=-1)
+    return values.reshape(*values.shape[:-1], -1, WIDTH)

@@ -124,6 +124,63 @@ def drop_first(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
+def four_up(typing: Any, value: Any) -> Any:
+    """Lanes 12, …, 15, 0, …, 11."""
+    return _reordering([(index - 4) % WIDTH for index in range(WIDTH)])
+
+
+@intrinsic
+def fours(typing: Any, array: Any, start: Any, stride: Any, places: Any, at: Any) -> Any:
+    """For j from 0 to 3, the lanes `array.flat[start + stride * int(places.flat[at + lane]) + j]`.
+
+    Loading four at once and transposing takes a third of the time of the processor's own gather.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def mixed(first: Any, second: Any, order: Any) -> Any:
+            return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(order))(list(order)))
+
+        def four(lane: int) -> Any:
+            place = builder.fptosi(builder.load(builder.gep(indices, [_INDEX(lane)])), arguments[2].type)
+            address = builder.gep(values, [builder.mul(place, arguments[2])])
+            return builder.load(builder.bitcast(address, ir.VectorType(ir.FloatType(), 4).as_pointer()), align=4)
+
+        def in_each_four(first: Any, second: Any, order: tuple[int, ...]) -> Any:
+            return mixed(first, second, [base + each for base in range(0, WIDTH, 4) for each in order])
+
+        values = _address(context, builder, signature, arguments)
+        indices = builder.gep(context.make_array(signature.args[3])(context, builder, arguments[3]).data, arguments[4:])
+        halves = [[mixed(four(j + base), four(j + base + 4), range(8)) for base in (0, 8)] for j in range(4)]
+        a, b, c, d = (mixed(low, high, range(WIDTH)) for low, high in halves)
+        pairs = [(in_each_four(a, b, order), in_each_four(c, d, order)) for order in ((0, 16, 1, 17), (2, 18, 3, 19))]
+        results = [in_each_four(*pair, order) for pair in pairs for order in ((0, 1, 16, 17), (2, 3, 18, 19))]
+        return context.make_tuple(builder, signature.return_type, results)
+
+    return types.UniTuple(lanes, 4)(array, types.intp, types.intp, places, types.intp), build
+
+
+@intrinsic
+def if_above(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`np.where(a > b, then, otherwise)`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
+
+    return lanes(lanes, lanes, lanes, lanes), build
+
+
+@intrinsic
+def any_above(typing: Any, a: Any, b: Any) -> Any:
+    """`(a > b).any()`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(lanes, lanes), build
+
+
+@intrinsic
 def larger(typing: Any, a: Any, b: Any) -> Any:
     """`max` of two float32 in one instruction, without Python's rule for NaN."""
 
