@@ -87,7 +87,8 @@ def cost_per_step():
         step = best_seconds(lambda: solver.run(motion, SPEED, 5120.0, 16, 5120)) / (16 * 5120)  # noqa: B023
         modes, meshes = len(simulator.structure.masses), len(solver.tables)
         matrices = solver.stepper(5120.0, 16)  # each of their entries is one multiply-add, padding included
-        work = (matrices.free.size + matrices.drive.size + matrices.filters.size) / 16 + matrices.ringing.size
+        in_a_block = matrices.free.size + 4 * matrices.drive.size + matrices.outputs.size + matrices.filters.size
+        work = in_a_block / 16 + matrices.ringing.size
         speed = 1 / one_recording(simulator.gearbox)
         rows.append((number, modes, meshes, 1e9 * step, 1e9 * step / (modes * meshes), work / step / peak, speed))
     print_table(["stages", "modes", "meshes", "ns a step", "per mode and mesh", "share of peak", "× real time"], rows)

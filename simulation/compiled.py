@@ -38,3 +38,9 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # numba finds no writable folder, beside the source or in the home
         return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A part of the kernels in its file, compiled into each, so that its vectors stay in registers."""
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, **wrappers, **_OPTIONS)(function))

@@ -95,6 +95,16 @@ def number(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array.flat[index] = value`."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments))
+
+    return types.none(array, types.intp, types.float32), build
+
+
+@intrinsic
 def spread(typing: Any, value: Any) -> Any:
     """A number in every lane."""
     return lanes(types.float32), lambda context, builder, signature, arguments: _spread(builder, arguments[0])

@@ -16,7 +16,8 @@ MOTIONS = ("x", "y", "z", "tilt_x", "tilt_y", "turn")
 
 def cross(a: Array, b: Array) -> Array:
     """a × b; numpy's own takes twenty times as long on one pair."""
-    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,9 @@
 """The compiled time loop.
 
-Time advances in blocks of 16 steps, one step to a vector lane. What the modes do over a block is two matrix products.
-Only the contact forces go step by step: each is solved in closed form, then adds its ringing to the block's later
-steps. `stepping.py` explains and builds the matrices.
+Time advances in blocks of 16 steps, one step to a vector lane. Only the contact forces go step by step: each is solved
+in closed form, then adds its ringing to the block's later steps. The rest is matrix products, each of which uses a row
+four times once it is loaded: the modes take a block's forces as four groups, and the outputs take four blocks at once.
+`stepping.py` explains and builds the matrices.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from geartwin.simulation.aliases import Array
-from geartwin.simulation.compiled import kernel
+from geartwin.simulation.compiled import inlined, kernel
 from geartwin.simulation.lanes import (
     WIDTH,
     drop_first,
@@ -21,6 +22,7 @@ from geartwin.simulation.lanes import (
     larger,
     load,
     number,
+    put,
     spread,
     store,
     swap_pairs,
@@ -35,7 +37,11 @@ GAPS, SHARES = 4, 8
 # The lanes of a mesh's constants.
 OFFSET, MEAN_STIFFNESS, BIAS, GAIN, BACK_STIFFNESS, BACKLASH = range(6)
 
+GROUP = WIDTH // 4
+"""Steps."""
+
 _FRACTION_BITS = 32
+_LOGGED = 16  # blocks whose outputs are computed together
 _IS_STIFFNESS = (np.arange(WIDTH) < GAPS).astype(np.float32)
 
 
@@ -75,7 +81,7 @@ def contact_rows(lines: Array, weights: Array, cycle: Array, rows: Array) -> Non
         store(rows, row * WIDTH, mean)
 
 
-@kernel
+@inlined
 def _turns(speeds: Array, turns: Array, at: float) -> float:
     """The input shaft's angle, `at` knots from the first; speed, in turns per knot, is linear between them."""
     knot = min(int(at), len(turns) - 2)
@@ -83,7 +89,13 @@ def _turns(speeds: Array, turns: Array, at: float) -> float:
     return float(turns[knot] + x * (speeds[knot] + 0.5 * x * (speeds[knot + 1] - speeds[knot])))
 
 
-@kernel
+@inlined
+def _wrapped(stride: int, end: int) -> int:
+    """`stride % end`, mostly without the slow division."""
+    return stride % end if abs(stride) >= end else stride if stride >= 0 else stride + end
+
+
+@inlined
 def _row(rows: Array, start: int, position: int) -> Any:
     """The row at a fixed-point position, between its two neighbours."""
     at = (start + (position >> _FRACTION_BITS)) * WIDTH
@@ -92,11 +104,24 @@ def _row(rows: Array, start: int, position: int) -> Any:
     return before + share * (load(rows, at + WIDTH) - before)
 
 
+@inlined
+def _four_products(matrices: Array, which: int, vectors: Array, start: int, stride: int) -> Any:
+    """One of the matrices (rows × lanes), times each of four vectors that lie `stride` apart."""
+    s0 = s1 = s2 = s3 = spread(0)
+    count = matrices.shape[1]
+    for at in range(count):
+        row, place = load(matrices, (which * count + at) * WIDTH), start + at
+        s0, s1 = s0 + item(vectors, place) * row, s1 + item(vectors, place + stride) * row
+        s2, s3 = s2 + item(vectors, place + 2 * stride) * row, s3 + item(vectors, place + 3 * stride) * row
+    return s0, s1, s2, s3
+
+
 @kernel
 def advance(
     free: Array,
     drive: Array,
     decay: Array,
+    outputs: Array,
     ringing: Array,
     pushes: Array,
     constants: Array,
@@ -114,22 +139,22 @@ def advance(
 ) -> None:
     """Run from static equilibrium and fill `signals`; sample n is filtered from step n × `steps_per_sample` on.
 
-    The first seven arrays are a `Stepper`'s. `cursors[mesh, gear]` holds the first row of that gear's table in `rows`,
+    The first eight arrays are a `Stepper`'s. `cursors[mesh, gear]` holds the first row of that gear's table in `rows`,
     its length, its rows per input turn, and its row at zero angle. `applied` holds forces at the sample rate.
     `forces`, unless empty, receives each mesh's force at every step. `several` is the number of meshes, or None for
     one, which numba then compiles without the loops over them.
     """
     meshes = 1 if several is None else several
-    outputs, modes, taps = len(signals), decay.shape[1], filters.shape[1]
-    sums = modes + outputs * WIDTH
-    # The sums over a block: the next state and each output, then each mesh's approach from its next step on.
-    ahead = np.zeros(sums + meshes * WIDTH, np.float32)
-    state = np.zeros(free.shape[1], np.float32)  # the modes' real and imaginary parts, then the last step's forces
+    inputs, taps, state = drive.shape[1] // GROUP, filters.shape[1], np.zeros(len(drive) * WIDTH, np.float32)
+    # A block's entry in the log: its forces step by step, the modes as it began, and the mesh forces of the step before.
+    modes, before, entry = WIDTH * inputs, outputs.shape[1], outputs.shape[1] + PORTS * meshes + WIDTH
+    log = np.zeros(_LOGGED * entry, np.float32)
+    ahead = np.zeros(meshes * WIDTH, np.float32)  # each mesh's approach from its next step on
     contacts = np.zeros(meshes * WIDTH * WIDTH, np.float32)
-    room = taps + 64 * WIDTH + steps_per_sample
-    history = np.zeros((outputs, room + 2 * WIDTH), np.float32)
+    room, steps = taps + 64 * WIDTH + steps_per_sample, (signals.shape[1] - 1) * steps_per_sample + taps
+    history = np.zeros((len(signals), room + (_LOGGED + 4) * WIDTH), np.float32)
     zero, one, scaled, nothing = spread(0), spread(1), load(_IS_STIFFNESS, 0), np.float32(0)
-    step = held = sample = 0
+    step = held = sample = logged = 0
     while sample < signals.shape[1]:
         # Each step's contact row, with its stiffnesses softened by the structure's compliance within the step.
         angle = _turns(speeds, turns, (step + 0.5) * knots_per_step)
@@ -141,7 +166,7 @@ def advance(
             a, b = (angle * rate_a + cursors[mesh, 0, 3]) / count_a, (angle * rate_a + cursors[mesh, 1, 3]) / count_b
             at_a, at_b = min(int((a - np.floor(a)) * end_a), end_a - 1), min(int((b - np.floor(b)) * end_b), end_b - 1)
             stride = int(turn * rate_a * 2.0**_FRACTION_BITS)
-            stride_a, stride_b = stride % end_a, stride % end_b
+            stride_a, stride_b = _wrapped(stride, end_a), _wrapped(stride, end_b)
             compliance = load(constants, (2 * mesh + 1) * WIDTH)
             for k in range(WIDTH):
                 row = _row(rows, first_a, at_a)
@@ -149,34 +174,29 @@ def advance(
                 store(contacts, (k * meshes + mesh) * WIDTH, row / (one + row * compliance))
                 at_a = at_a + stride_a if at_a + stride_a < end_a else at_a + stride_a - end_a
                 at_b = at_b + stride_b if at_b + stride_b < end_b else at_b + stride_b - end_b
-            store(ahead, sums + mesh * WIDTH, item(constants, 2 * mesh * WIDTH + OFFSET))
-        for mode in range(0, modes, WIDTH):
-            now = load(ahead, mode)
-            store(state, mode, now)
-            store(ahead, mode, load(decay, mode) * now + load(decay, modes + mode) * swap_pairs(now))
-        for output in range(modes, sums, WIDTH):
-            store(ahead, output, zero)
-        count = free.shape[1]
-        for part in range(len(free) - 1, -1, -1):
-            s0, s1, s2, s3 = load(ahead, modes + part * WIDTH), zero, zero, zero
+
+        here, count = logged * entry, free.shape[1]
+        for mesh in range(meshes):
+            s0, s1, s2, s3 = item(constants, 2 * mesh * WIDTH + OFFSET), zero, zero, zero
             for i in range(0, count, 4):
-                at = (part * count + i) * WIDTH
-                s0 = s0 + item(state, i) * load(free, at)
-                s1 = s1 + item(state, i + 1) * load(free, at + WIDTH)
-                s2 = s2 + item(state, i + 2) * load(free, at + 2 * WIDTH)
-                s3 = s3 + item(state, i + 3) * load(free, at + 3 * WIDTH)
-            store(ahead, modes + part * WIDTH, (s0 + s1) + (s2 + s3))
+                at, known = (mesh * count + i) * WIDTH, here + modes + i
+                s0 = s0 + item(log, known) * load(free, at)
+                s1 = s1 + item(log, known + 1) * load(free, at + WIDTH)
+                s2 = s2 + item(log, known + 2) * load(free, at + 2 * WIDTH)
+                s3 = s3 + item(log, known + 3) * load(free, at + 3 * WIDTH)
+            store(ahead, mesh * WIDTH, (s0 + s1) + (s2 + s3))
 
         for force in range(len(applied)):
             for k in range(WIDTH):
                 time = (step + k + 0.5) / steps_per_sample
-                before = min(int(time), applied.shape[1] - 2)
-                value = applied[force, before] + (time - before) * (applied[force, before + 1] - applied[force, before])
+                left = min(int(time), applied.shape[1] - 2)
+                value = applied[force, left] + (time - left) * (applied[force, left + 1] - applied[force, left])
+                put(log, here + k * inputs + PORTS * meshes + force, value)
                 for at in range(0, len(ahead), WIDTH):
                     response = load(pushes, (force * WIDTH + k) * len(ahead) + at)
                     store(ahead, at, load(ahead, at) + spread(value) * response)
 
-        following = load(ahead, sums)
+        following = load(ahead, 0)
         for k in range(WIDTH):
             for mesh in range(meshes):
                 row_at, own = (k * meshes + mesh) * WIDTH, 2 * mesh * WIDTH
@@ -192,8 +212,8 @@ def advance(
                     front = min(back, nothing)
                 if step + k < forces.shape[1]:
                     forces[mesh, step + k] = front
-                contact, gain = spread(front), item(constants, own + GAIN)
-                linear = spread(number(constants, own + MEAN_STIFFNESS) * approach + number(constants, own + BIAS))
+                mean = number(constants, own + MEAN_STIFFNESS) * approach + number(constants, own + BIAS)
+                contact, gain, linear = spread(front), item(constants, own + GAIN), spread(mean)
                 share1, share2 = item(contacts, row_at + SHARES), item(contacts, row_at + SHARES + 1)
                 share3 = item(contacts, row_at + SHARES + 2)
                 other, past = mesh, drop_first(following)
@@ -203,27 +223,43 @@ def advance(
                     ring = share1 * load(ringing, at + WIDTH) - gain * normal
                     ring = ring + share2 * load(ringing, at + 2 * WIDTH) + share3 * load(ringing, at + 3 * WIDTH)
                     following = (past + normal * linear) + ring * contact
-                    store(ahead, sums + other * WIDTH, following)
+                    store(ahead, other * WIDTH, following)
                     other = other - 1 if other else meshes - 1
-                    past = load(ahead, sums + other * WIDTH)
-                # Nothing waits for the rest, so it fills the time in which the next force waits for this one.
-                f0, f1, f2, f3 = linear - gain * contact, share1 * contact, share2 * contact, share3 * contact
-                for part in range(0, sums, WIDTH):
-                    at = ((k * meshes + mesh) * sums + part) * PORTS
-                    added = load(ahead, part) + f0 * load(drive, at) + f1 * load(drive, at + WIDTH)
-                    store(ahead, part, added + f2 * load(drive, at + 2 * WIDTH) + f3 * load(drive, at + 3 * WIDTH))
-                if k == WIDTH - 1:
-                    last = modes + PORTS * mesh
-                    state[last], state[last + 1] = first(f0), first(f1)
-                    state[last + 2], state[last + 3] = first(f2), first(f3)
+                    past = load(ahead, other * WIDTH)
+                at = here + k * inputs + PORTS * mesh
+                put(log, at, mean - first(gain) * front)
+                put(log, at + 1, first(share1) * front)
+                put(log, at + 2, first(share2) * front)
+                put(log, at + 3, first(share3) * front)
 
-        for output in range(outputs):
-            store(history, output * history.shape[1] + held, load(ahead, modes + output * WIDTH))
-        step, held = step + WIDTH, held + WIDTH
-        if held >= room or step >= (signals.shape[1] - 1) * steps_per_sample + taps:
-            ready = min((held - taps) // steps_per_sample + 1, signals.shape[1] - sample)
-            _decimate(history, held, filters, steps_per_sample, signals, sample, ready)
-            sample, held = sample + ready, held - ready * steps_per_sample
+        step, logged = step + WIDTH, logged + 1
+        for part in range(len(drive)):
+            at, width = part * WIDTH, len(state)
+            s0, s1, s2, s3 = _four_products(drive, part, log, here, GROUP * inputs)
+            now, real, turned = load(state, at), load(decay, 2 * width + at), load(decay, 3 * width + at)
+            s1 = s1 + real * s0 + turned * swap_pairs(s0)
+            s2 = s2 + real * s1 + turned * swap_pairs(s1)
+            s3 = s3 + real * s2 + turned * swap_pairs(s2)
+            store(state, at, s3 + load(decay, at) * now + load(decay, width + at) * swap_pairs(now))
+
+        if logged == _LOGGED or step >= steps:
+            for output in range(len(signals)):
+                for block in range(0, logged, 4):
+                    at, sums = (
+                        output * history.shape[1] + held + block * WIDTH,
+                        _four_products(outputs, output, log, block * entry, entry),
+                    )
+                    for each in range(4):
+                        store(history, at + each * WIDTH, sums[each])
+            held, logged = held + logged * WIDTH, 0
+            if held >= room or step >= steps:
+                ready = min((held - taps) // steps_per_sample + 1, signals.shape[1] - sample)
+                _decimate(history, held, filters, steps_per_sample, signals, sample, ready)
+                sample, held = sample + ready, held - ready * steps_per_sample
+        for at in range(0, len(state), WIDTH):
+            store(log, logged * entry + modes + at, load(state, at))
+        for at in range(PORTS * meshes):
+            put(log, logged * entry + before + at, number(log, here + modes - inputs + at))
 
 
 @kernel

@@ -102,6 +102,7 @@ class Solver:
             stepper.free,
             stepper.drive,
             stepper.decay,
+            stepper.outputs,
             stepper.ringing,
             stepper.pushes,
             self._constants(stepper),

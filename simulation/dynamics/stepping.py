@@ -12,7 +12,7 @@ import numpy as np
 
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.antialias import decimating_taps
-from geartwin.simulation.dynamics.kernels import PORTS
+from geartwin.simulation.dynamics.kernels import GROUP, PORTS
 from geartwin.simulation.lanes import WIDTH, aligned
 from geartwin.simulation.dynamics.structure import Modes, Structure
 
@@ -24,15 +24,17 @@ _LARGEST_OWN_RESPONSE = 0.9  # t₀ k̄; at 1 the step is too long to tell the m
 class Stepper:
     """All that the kernel needs of the structure at one step.
 
-    `free` takes the state to each output and approach over the block; `drive[step, mesh]` takes that mesh's four forces
-    to the next state and the outputs, and `pushes[force, step]` an applied force to these and the approaches; `decay`
-    moves the state on by a block; `ringing[mesh, other, port]` is the other mesh's approach, from its next step on,
-    after one step of force. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
+    `free[mesh]` takes the modes and the last step's mesh forces to that mesh's approach over a block, and
+    `pushes[force, step]` an applied force to all the approaches. `ringing[mesh, other, port]` is the other mesh's
+    approach, from its next step on, after one step of force. `drive[part]` takes all forces over a group of steps to
+    16 lanes of the modes, which `decay` moves on by a block and by a group. `outputs[output]` takes a block's forces and
+    the modes at its start to that output. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
     """
 
     free: Array
     drive: Array
     decay: Array
+    outputs: Array
     ringing: Array
     pushes: Array
     filters: Array
@@ -89,32 +91,27 @@ def make_stepper(
     late = taps[0, :meshes, :inputs] * (np.arange(inputs) > PORTS * np.arange(meshes)[:, None])
     taps[1, :meshes, :inputs] += late
 
-    # From here on, what is seen is in the kernel's order: the outputs, then the approaches.
-    count, order = len(modes.poles), [*range(meshes, len(seen)), *range(meshes)]
-    width = -(-count // 8) * WIDTH
-    state = np.zeros((len(seen), width + inputs, WIDTH))
-    state[:, 0 : 2 * count : 2], state[:, 1 : 2 * count : 2] = (
-        free.real.transpose(1, 2, 0),
-        -free.imag.transpose(1, 2, 0),
-    )
-    state[:meshes, width:, 0] = late
-    sums = np.zeros((WIDTH, len(ports), width + WIDTH * len(seen)), np.float32)  # step of the force, port, sum
-    sums[:, :, : 2 * count] = (powers[WIDTH - 1 :: -1, None, :] * kicks).view(float)
-    within = np.concatenate([taps[:, order], np.zeros_like(taps)]).astype(np.float32)[_LAGS]
-    sums[:, :, width:] = within.transpose(0, 3, 2, 1).reshape(WIDTH, len(ports), -1)
-    drive = sums[:, :inputs, : -WIDTH * meshes].reshape(WIDTH, meshes, PORTS, -1, WIDTH)
-
-    decay = np.zeros((2, width))
-    decay[0, : 2 * count] = np.repeat(powers[WIDTH].real, 2)
-    decay[1, : 2 * count] = np.outer(powers[WIDTH].imag, [-1, 1]).ravel()
+    # The kernel holds a mode as its real and its imaginary part.
+    count, width = 2 * len(modes.poles), WIDTH * -(-2 * len(modes.poles) // WIDTH)
+    of_modes = np.ascontiguousarray(free.conj()).view(float).transpose(1, 2, 0)  # seen, mode, step
+    of_forces = np.concatenate([taps, 0 * taps], dtype=np.float32)[_LAGS].transpose(
+        2, 0, 3, 1
+    )  # seen, step, port, step
+    approach = np.zeros((meshes, 4 * -(-(count + inputs) // 4), WIDTH))
+    approach[:, :count], approach[:, count : count + inputs, 0] = of_modes[:meshes], late
+    drive = np.zeros((GROUP, len(ports), width))
+    drive[..., :count] = (powers[GROUP - 1 :: -1, None, :] * kicks).view(float)
+    decay, moves = np.zeros((2, 2, width)), powers[[WIDTH, GROUP]]
+    decay[:, 0, :count], decay[:, 1, :count] = (moves.real * (1 + 1j)).view(float), (moves.imag * (-1 + 1j)).view(float)
     ringing = taps[:, :meshes, :inputs].reshape(WIDTH, meshes, meshes, PORTS).transpose(2, 1, 3, 0)
     solved = (np.arange(meshes)[:, None] >= np.arange(meshes))[:, :, None, None]
     return Stepper(
-        free=_packed(state[order]),
-        drive=_packed(drive.transpose(0, 1, 3, 2, 4)),
+        free=_packed(approach),
+        drive=_packed(drive.reshape(GROUP * len(ports), -1, WIDTH).swapaxes(0, 1)),
         decay=_packed(decay),
+        outputs=_packed(np.hstack([of_forces[meshes:].reshape(len(outputs), -1, WIDTH), of_modes[meshes:]])),
         ringing=_packed(np.where(solved, ringing[..., _LAGS[0] - WIDTH + 1], ringing)),
-        pushes=_packed(sums[:, inputs:].transpose(1, 0, 2)),
+        pushes=_packed(of_forces[:meshes, :, inputs:].transpose(2, 1, 0, 3)),
         filters=_filters(len(structure.sensors), tuple(direct), sample_rate, steps_per_sample),
         own_response=own_response,
     )

@@ -1,8 +1,8 @@
 """The tooth pairs that pass through a mesh one after another, each with its own errors and faults."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -108,12 +108,9 @@ class Flanks:
     def along(self, path: Course, teeth: Teeth) -> tuple[Array, Array]:
         """Gap and compliance of each pair (rows) along a course, from all that is the same across the face."""
         pair, hertz = self.pair, path.hertz(self.usual_load)
-        count = max(1 if each is None else len(each) for each in teeth)
-        gaps, compliance, land = (np.zeros((count, len(path.gaps))) for _ in range(3))
-        for side, (own, heights) in enumerate(zip(teeth, path.heights, strict=True)):
-            if own is not None and self.has_errors:
-                gaps += tooth_errors(pair, side, self.serial or 0, self.planet, heights)[own]
-        land += 1
+        numbers = tuple(None if each is None else tuple(each.tolist()) for each in teeth)
+        gaps = _as_made(self._unloaded, path, numbers).copy()
+        compliance, land = np.zeros(gaps.shape), np.ones(gaps.shape)
         for side, fault in self.faults:
             own, heights = teeth[side], path.heights[side]
             if isinstance(fault, spec.RimCrack) and own is not None:
@@ -129,8 +126,20 @@ class Flanks:
             else:
                 scatter = draws(pair, side, self.serial or 0, self.planet, "pits", surface.PIT_DRAWS)[own]
                 land *= 1 - surface.pitted(pair, side, fault.area, heights, scatter)
-        gaps += self._at_the_ends(path, teeth)
         return gaps, compliance + hertz / land + (sum(path.terms.values()) - path.shared)
+
+    @cached_property
+    def _unloaded(self) -> "Flanks":
+        """With only what `as_made` depends on."""
+        return replace(self, force=0.0, health=tuple(f for _, f in self.faults if isinstance(f, spec.Eccentricity)))
+
+    def as_made(self, path: Course, teeth: Teeth) -> Array:
+        """The gaps of each pair (rows) that the teeth have from the start."""
+        gaps = np.zeros((max(1 if each is None else len(each) for each in teeth), len(path.gaps)))
+        for side, (own, heights) in enumerate(zip(teeth, path.heights, strict=True)):
+            if own is not None and self.has_errors:
+                gaps += tooth_errors(self.pair, side, self.serial or 0, self.planet, heights)[own]
+        return gaps + self._at_the_ends(path, teeth)
 
     def _at_the_ends(self, path: Course, teeth: Teeth) -> Array:
         """The gaps by which pairs meet and part: beyond the path, and from tip relief. Eccentricity shifts them."""
@@ -182,6 +191,12 @@ class Flanks:
                 elif isinstance(fault, spec.Spall):
                     gaps = gaps + surface.spalled(self.pair, side, fault, path.rolls)
             yield Strip((low, high), path, gaps, compliance, any(isinstance(fault, spec.Spall) for _, fault in here))
+
+
+@lru_cache(maxsize=32)
+def _as_made(flanks: Flanks, path: Course, teeth: tuple[tuple[int, ...] | None, ...]) -> Array:
+    driver, driven = (None if each is None else np.array(each) for each in teeth)
+    return flanks.as_made(path, (driver, driven))
 
 
 def _one(teeth: Teeth, index: int) -> Teeth:

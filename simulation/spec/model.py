@@ -1,7 +1,7 @@
 """The base of every description: frozen, strict about keys, and addressable by path."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
@@ -55,7 +55,7 @@ class Spec(BaseModel):
 
     def uncertain(self) -> dict[str, Uncertain]:
         """Every range or distribution in it, by a path such as "stages[0].module"."""
-        return {path_text(path): value for path, value in _leaves(self, ()) if isinstance(value, Uncertain)}
+        return {path_text(path): value for path, value in _uncertain(self.__dict__.items(), ())}
 
     def value_at(self, path: str) -> Any:
         """The value at a path."""
@@ -82,12 +82,14 @@ def _parts(path: str) -> list[Any]:
     return [int(part) if part.isdigit() else part for part in re.findall(r"\w+", path)]
 
 
-def _leaves(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], Any]]:
-    if isinstance(value, BaseModel | tuple):
-        for key, child in value if isinstance(value, BaseModel) else enumerate(value):
-            yield from _leaves(child, (*path, key))
-    else:
-        yield path, value
+def _uncertain(children: Iterable[tuple[Any, Any]], path: tuple[str | int, ...]) -> Iterator[tuple[Any, Uncertain]]:
+    for key, child in children:
+        if isinstance(child, Uncertain):
+            yield (*path, key), child
+        elif isinstance(child, tuple):
+            yield from _uncertain(enumerate(child), (*path, key))
+        elif Spec in type(child).__mro__:  # pydantic's own isinstance is slow
+            yield from _uncertain(child.__dict__.items(), (*path, key))
 
 
 def _replaced(node: Any, parts: list[Any], value: Any) -> Any:
