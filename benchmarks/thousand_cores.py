@@ -79,12 +79,8 @@ def measure(client, scheduler, folder, recordings=10_000_000, pulses_per_rev=1):
         for name, seconds in zip(("client", "scheduler"), used() - before, strict=True)
     ]
     print_table(["processor time", "µs a recording", "ms a task", "enough for so many cores"], rows)
-    print(
-        f"{recordings:,} recordings of {1e3 * each:.1f} ms, each with {len(bulk.pulses)} pulses, take {ideal:.1f} s of every core."
-    )
-    print(
-        f"The campaign took {run.wall_seconds:.1f} s, of which {finishing:.1f} s went to moving pulses and flushing the disk."
-    )
+    print(f"{recordings:,} recordings of {1e3 * each:.1f} ms and {len(bulk.pulses)} pulses are {ideal:.1f} s of work.")
+    print(f"They took {run.wall_seconds:.1f} s, of which {finishing:.1f} s went to moving pulses and to the disk.")
     print(f"Until then the cores were busy for {100 * ideal / (run.wall_seconds - finishing):.0f} % of the time.")
 
 

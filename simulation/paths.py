@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.caching import remembering
 from geartwin.simulation.dynamics.antialias import PASSBAND, REACH
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.dynamics.solver import Solver
@@ -61,7 +62,7 @@ class SensorPaths:
 
     def __init__(self, gearbox: Gearbox, solver: Callable[..., Solver]) -> None:
         self.gearbox, self.solver = gearbox, solver
-        self._healthy = lru_cache(maxsize=256)(self._healthy_lines)
+        self._healthy = remembering(self._healthy_lines, 256)
 
     def __call__(
         self, outputs: Array, motion: Motion, sample_rate: float, speed: float, torque: float, rng: np.random.Generator
@@ -81,8 +82,9 @@ class SensorPaths:
         done: list[Fraction] = []
         for stage, mesh in enumerate(each.mesh_order for each in kinematics(self.gearbox).stages):
             cells, lines = _mean_cycles(signals, turns, mesh)
-            # Two meshes may share a line, which must be scaled once.
-            new = np.flatnonzero([h and h * mesh < highest and all(h * mesh % m for m in done) for h in range(_LINES)])
+            new = np.arange(1, min(math.ceil(highest / mesh), _LINES))
+            for other in done:  # two meshes may share a line, which must be scaled once
+                new = new[new % min((mesh / other).denominator, _LINES) != 0]
             for row, sensor in enumerate(self.gearbox.accelerometers):
                 if curve := sensor.mesh_levels.by_order if sensor.mesh_levels else sensor.mesh_gains:
                     own = new[new * float(mesh) <= 1.000001 * curve.at[-1]]

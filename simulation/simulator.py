@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from geartwin.simulation.aliases import Array, Seed
+from geartwin.simulation.caching import remembering
 from geartwin.simulation.dynamics.antialias import REACH
 from geartwin.simulation.dynamics.applied import acceleration, shaft_forces
 from geartwin.simulation.dynamics.carrier import TAIL, at_the_sensors
@@ -46,9 +47,8 @@ class Simulator:
         self.drag_torque = _DRAG * first.face_width * pitch_radius(first, first.gears[0])
         self._channels = tuple(sensor.name for sensor in gearbox.accelerometers)
         self._period = min(float(kinematics(gearbox).period()), _LONGEST_PERIOD)
-        self.solver = lru_cache(maxsize=4)(self._solver)
-        self.step = lru_cache(maxsize=256)(self._step)
-        self._paths = SensorPaths(gearbox, self.solver)
+        self._solvers, self._steps = remembering(self._solver, 4), remembering(self._step, 256)
+        self._paths = SensorPaths(gearbox, self._solvers)
 
     def __repr__(self) -> str:
         return f"Simulator({self.gearbox.name})"
@@ -154,7 +154,15 @@ class Simulator:
         torques = DEFLECTION * structure.nominal_stiffness * sizes / structure.forces_per_torque
         return stages[structure.meshes[torques.argmin()].stage].name, float(torques.min())
 
-    def _solver(self, torque: float, faults: Health = ()) -> Solver:
+    def solver(self, torque: float, faults: Health = ()) -> Solver:
+        """That of a torque in N·m and a state of health."""
+        return self._solvers(torque, faults)
+
+    def step(self, speed: float, torque: float, faults: Health, sample_rate: float, speeds: tuple[float, ...]) -> Step:
+        """The one that `record` takes at a mean speed in rad/s, verified at each of `speeds`."""
+        return self._steps(speed, torque, faults, sample_rate, speeds)
+
+    def _solver(self, torque: float, faults: Health) -> Solver:
         check_faults(self.gearbox, faults)
         torque = max(torque, self.drag_torque)
         return Solver(self.structure, mesh_tables(self.gearbox, self.structure, torque, faults), torque)

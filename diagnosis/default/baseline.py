@@ -13,7 +13,8 @@ from geartwin.diagnosis.default.references import References
 from geartwin.diagnosis.examples import evenly
 from geartwin.diagnosis.features.comb_fit import families
 from geartwin.diagnosis.features.conditions import Conditions
-from geartwin.diagnosis.features.expected import Departure, Expected, Guide, known_mean
+from geartwin.diagnosis.features.expected import Departure, Expected, Guide
+from geartwin.diagnosis.features.gaps import known_mean
 from geartwin.diagnosis.features.observation import Observation
 from geartwin.diagnosis.features.values import MESH_LINES, OF_A_GEAR, OF_THE_WHOLE, feature_layout
 from geartwin.simulation.aliases import Array

@@ -10,7 +10,7 @@ from scipy.special import log_softmax, logsumexp
 from geartwin.diagnosis.default.network import Network
 from geartwin.diagnosis.default.rehearsal import FIRST_SUSPECT, Lessons
 from geartwin.diagnosis.default.suspects import Suspect
-from geartwin.diagnosis.features.expected import known_mean
+from geartwin.diagnosis.features.gaps import known_mean
 from geartwin.simulation.aliases import Array, Progress
 from geartwin.simulation.parallel import Workers, collect, parallel_map
 

@@ -15,7 +15,8 @@ from geartwin.diagnosis.default.references import FEWEST_LINES
 from geartwin.diagnosis.examples import evenly
 from geartwin.diagnosis.features.comb_fit import families
 from geartwin.diagnosis.features.conditions import Conditions
-from geartwin.diagnosis.features.expected import Expected, Guide, known_mean
+from geartwin.diagnosis.features.expected import Expected, Guide
+from geartwin.diagnosis.features.gaps import known_mean
 from geartwin.diagnosis.features.observation import Observation
 from geartwin.diagnosis.features.values import feature_layout
 from geartwin.simulation.aliases import Array
@@ -44,7 +45,7 @@ def outline_of(gearbox: Gearbox, observation: Observation) -> Observation:
     for power, noise in _own_lines(gearbox, observation):
         rows.append((np.log(power).mean() / 2, (noise / power).mean()) if power.size else (math.nan, 0))
     kinds = [feature.kind for feature in feature_layout(gearbox)]
-    for own in (np.isin(kinds, each) for each in OF_THE_REST):
+    for own in ([row for row, kind in enumerate(kinds) if kind in each] for each in OF_THE_REST):
         rows.append(tuple(known_mean(each[own].ravel()) for each in (observation.features, observation.noise_shares)))
     features, shares = np.array(rows).T[:, :, None]
     features[: -len(OF_THE_REST)] -= features[-len(OF_THE_REST)]

@@ -1,20 +1,22 @@
 """Where round a gear the new part of its harmonics lies, and how large it is there."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
-from scipy.ndimage import uniform_filter1d
 
-from geartwin.diagnosis.default.references import Remainder, smooth
+from geartwin.diagnosis.default import kernels
+from geartwin.diagnosis.default.references import Remainder
 from geartwin.simulation.aliases import Array
 
 PER_TOOTH = 4
 """Points of a profile."""
 _EDGES = np.array([0, 1, 2, 4, np.inf])  # of the bands, in mesh harmonics
-_SMOOTHING = 7  # harmonics
 _NEIGHBOURS = 2.5  # teeth either side that one damaged tooth disturbs
+_REACHES = np.array([[1], [_NEIGHBOURS], [1.25]])  # teeth: of the peak's two widths, and of a band's value at it
 _NO_LINES = np.full((2, 1), np.nan)
 VALUES = 10 + 4 * (len(_EDGES) - 1) + 5
 UNEXPLAINED, PROMINENCE = slice(10, 14), VALUES - 3
@@ -43,55 +45,63 @@ def profile_of(
     """`mesh_lines` are the logarithms of the mesh harmonics' amplitudes, harmonics × channels. `restless` is the mean
     `power` of healthy recordings.
     """
-    lines, new, count = remainder.lines, remainder.new, remainder.new.shape[1]
-    live = smooth(lines != 0, _SMOOTHING)
-    level, spread = (smooth(np.abs(part) ** 2, _SMOOTHING) / live + 1e-3 * remainder.noise for part in (lines, new))
-    spread = np.maximum(spread, remainder.noise)
-    # A harmonic counts by how deeply the healthy pattern was cancelled there, or else by standing clear of the noise.
-    shows = np.maximum(level / spread - 1, 0) + np.maximum(1 - 2 * remainder.noise / spread, 0) + 0.01
-    soft, sharp = shows / (shows + 300) / (1 + (np.arange(count) / (1.6 * teeth)) ** 2), shows / (shows + 3)
-    white, usual = new / np.sqrt(spread), np.sqrt(level)
-    parts = np.array([white * np.sqrt(soft), white * np.sqrt(sharp), white, new / usual, lines / usual])
-    at, weights, groups = _windows(count, teeth)
-    envelope = fft.ifft((parts[..., at] * weights).astype(np.complex64), PER_TOOTH * teeth, norm="forward")
-    power = uniform_filter1d((envelope.real**2 + envelope.imag**2).sum(axis=1), PER_TOOTH - 1, mode="wrap") + 1e-30
-    both = power[:2].sum(axis=1)
-    both /= both.mean(axis=1, keepdims=True)
+    count, points = remainder.new.shape[1], PER_TOOTH * teeth
+    at, weights, bands, in_bands = _windows(count, teeth)
+    parts, spread = np.zeros((5, len(at), len(remainder.new), points), np.complex64), np.empty(remainder.new.shape)
+    kernels.weigh(remainder.lines, remainder.new, remainder.noise, at, weights, parts, spread)
+    power = np.zeros((len(parts), len(in_bands), points))
+    kernels.sum_power(fft.ifft(parts, norm="forward", overwrite_x=True), bands, power)
+    both, (own, left, total) = power[:2].sum(axis=1), power[2:]
+    both *= points / both.sum(axis=1, keepdims=True)
     peaks = both.argmax(axis=1)
-    apart = np.abs(((np.arange(both.shape[1]) - peaks[:, None]) / PER_TOOTH + teeth / 2) % teeth - teeth / 2)
-    top = both.max(axis=1)
-    second = np.where(apart > min(_NEIGHBOURS, teeth / 3), both, 0).max(axis=1)
-    values = [*np.stack([top, top / second, top / np.median(both, axis=1)], axis=1).ravel()]
-    values += [both[0, apart[0] <= reach].mean() / top[0] for reach in (1, _NEIGHBOURS)]
-    values += [both[0, peaks[1]], both[1, peaks[0]]]
+    apart, top = _apart(teeth)[peaks], both.max(axis=1)
+    second, middles = (both * (apart > min(_NEIGHBOURS, teeth / 3))).max(axis=1), _medians(both)
+    values = [top[each] / over for each in (0, 1) for over in (1, second[each], middles[each])]
+    near, wide, there = (mask / mask.sum() for mask in apart[0] <= _REACHES)
+    values += [both[0] @ near / top[0], both[0] @ wide / top[0], both[0, peaks[1]], both[1, peaks[0]]]
 
-    own, left, total = (groups @ part for part in power[2:])
-    there = apart[0] <= 1.25
+    spread = np.log(spread).sum(axis=0) / len(spread)
     with np.errstate(invalid="ignore", divide="ignore"):
-        in_band = groups @ (weights**2 * (np.log(spread / remainder.noise).mean(axis=0))[at]).sum(axis=1)
-        values += [*left.mean(axis=1) / total.mean(axis=1), *np.exp(in_band / (groups @ (weights**2).sum(axis=1)))]
-        values += [*own[:, there].mean(axis=1) / own.mean(axis=1)]
-        values += [*left[:, there].mean(axis=1) / np.median(total, axis=1)]
+        over_noise = np.exp(in_bands @ (spread - np.log(remainder.noise).sum(axis=0) / len(remainder.noise)))
+        values += [*left.sum(axis=1) / total.sum(axis=1), *over_noise]
+        values += [*points * own @ there / own.sum(axis=1), *left @ there / _medians(total)]
     for number, amplitudes in enumerate(mesh_lines[:2], 1):
-        around = np.log(spread[:, number * teeth]) if number * teeth < count else np.nan
-        values.append(np.exp(np.mean(around - 2 * amplitudes)))
-    both = np.roll(both, round(remainder.shift * both.shape[1]), axis=1)
-    restless = np.ones(both.shape[1]) if restless is None else restless
-    values += [*(_prominence(each / np.maximum(restless, 1), teeth) for each in both), restless[both[0].argmax()]]
+        around = spread[number * teeth] if number * teeth < count else np.nan
+        values.append(np.exp(around - 2 * amplitudes.sum() / len(amplitudes)))
+    both = both.take(np.arange(points) - round(remainder.shift * points), axis=1, mode="wrap")
+    restless = np.ones(points) if restless is None else restless
+    values += [*_prominences(both / np.maximum(restless, 1), teeth), restless[both[0].argmax()]]
     return Profile(both[int(top[1] > top[0])], np.log(np.array(values) + 1e-12))
 
 
-def _prominence(power: Array, teeth: int) -> float:
-    """The peak over the mean of what is clear of it, and over what chance gives among so many teeth."""
-    reach = round(PER_TOOTH * min(_NEIGHBOURS, teeth / 3))
-    return float(power.max() / np.roll(power, -power.argmax())[reach + 1 : -reach].mean() / np.log(teeth))
+def _medians(power: Array) -> Array:
+    """Of rows of even length; numpy's own takes five times as long."""
+    ordered, half = np.sort(power), power.shape[1] // 2
+    return np.asarray(ordered[:, half - 1] + ordered[:, half]) / 2
+
+
+def _prominences(power: Array, teeth: int) -> Array:
+    """Each row's peak over the mean of what is clear of it, and over what chance gives among so many teeth."""
+    clear = PER_TOOTH * _apart(teeth)[power.argmax(axis=1)] > round(PER_TOOTH * min(_NEIGHBOURS, teeth / 3))
+    return np.asarray(power.max(axis=1) * clear.sum(axis=1) / np.vecdot(power, clear) / math.log(teeth))
+
+
+@lru_cache(maxsize=64)
+def _apart(teeth: int) -> Array:
+    """Points × points: the distance round the gear, in teeth."""
+    steps = np.arange(2 * PER_TOOTH * teeth) / PER_TOOTH
+    return sliding_window_view(np.abs((steps + teeth / 2) % teeth - teeth / 2), PER_TOOTH * teeth)[:0:-1]
 
 
 @lru_cache(maxsize=256)
-def _windows(count: int, teeth: int) -> tuple[Array, Array, Array]:
-    """Overlapping windows two mesh harmonics wide: their harmonics, their weights, and their sums into bands."""
+def _windows(count: int, teeth: int) -> tuple[Array, Array, Array, Array]:
+    """Overlapping windows two mesh harmonics wide: their harmonics, their weights and their bands; and each harmonic's
+    share of each band, which is NaN for a band that is not reached.
+    """
     centres = np.arange(0.5, max(count / teeth, 0.6), 1.0)
     at = np.floor((centres[:, None] - 1) * teeth).astype(int) + np.arange(2 * teeth)
     weights = np.sin(np.pi * (np.arange(2 * teeth) + 0.5) / (2 * teeth)) * ((at >= 0) & (at < count))
-    groups = (centres > _EDGES[:-1, None]) & (centres <= _EDGES[1:, None])
-    return np.clip(at, 0, count - 1), weights, groups.astype(float)
+    at, bands, shares = at.clip(0, count - 1), _EDGES.searchsorted(centres) - 1, np.zeros((len(_EDGES) - 1, count))
+    np.add.at(shares, (bands[:, None], at), weights**2)
+    with np.errstate(invalid="ignore"):
+        return at, weights.astype(np.float32), bands, shares / shares.sum(axis=1, keepdims=True)

@@ -12,8 +12,8 @@ from typing import Self
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import uniform_filter1d
 
+from geartwin.diagnosis.default import kernels
 from geartwin.diagnosis.features.conditions import Conditions
 from geartwin.diagnosis.features.observation import Observation
 from geartwin.simulation.aliases import Array
@@ -22,10 +22,9 @@ FEWEST_LINES = 16
 _SAME = np.array([[0.01], [0.03]])  # speeds and torques this close are one condition
 _MOST_KEPT = 48
 _FAR = 0.1  # in speed: beyond it, the path differs as much as it ever does
-_HOP = 16  # harmonics; a window of the regression spans two
 _TERMS = (3, 3, 3, 2)  # of the gain's polynomial, for the nearest reference, the next, …
-_RIDGE = 0.01
 _LAGS = 12
+_OVER_A_TURN = fft.fft(np.diag(1 - np.arange(_LAGS, dtype=np.float32) / _LAGS), 1024)  # of each lag, tapered
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,37 +86,36 @@ class References:
         chosen = np.argsort(np.minimum(gaps[0] / _FAR, 1) + gaps[0] + gaps[1], kind="stable")
         chosen = (chosen[(gaps[:, chosen] > _SAME).any(axis=0)] if elsewhere else chosen)[: len(_TERMS)]
         if not len(chosen):
-            return None if elsewhere else Remainder(lines, lines, noise, 0.0)
+            return None if elsewhere else Remainder(lines, lines, noise.copy(), 0.0)
         count = min(lines.shape[1], max(self.lines[index].shape[1] for index in chosen))
         references = np.zeros((len(chosen), len(lines), count), np.complex64)
         for reference, index in zip(references, chosen, strict=True):
             reference[:, : self.lines[index].shape[1]] = self.lines[index][:, :count]
-        lines, noise = lines[:, :count], noise[:, :count]
+        lines, noise = lines[:, :count].copy(), noise[:, :count].copy()
         shifts = _shifts(lines, references)
         references *= np.exp(2j * np.pi * shifts[:, None, None] * np.arange(count)).astype(np.complex64)
-        return Remainder(lines, _unexplained(lines, noise, references), noise, float(shifts[0]))
-
-
-def smooth(power: Array, width: int = 9) -> Array:
-    """A running mean along the harmonics."""
-    return np.maximum(uniform_filter1d(power.astype(float), width, axis=-1), 1e-30)
+        kernels.regress(lines, noise, references, *_window(len(chosen)), new := np.empty_like(lines))
+        return Remainder(lines, new, noise, float(shifts[0]))
 
 
 def _own(observation: Observation, family: int, own: Array) -> Array:
     lines = observation.lines(family)[0]
-    return np.asarray(lines * own[: lines.shape[1]])
+    return np.ascontiguousarray(lines * own[: lines.shape[1]])
 
 
 def _level(lines: Array) -> Array:
-    return np.asarray(lines / np.sqrt(smooth(np.abs(lines) ** 2, 5)))
+    rows = np.ascontiguousarray(lines, np.complex64).reshape(-1, lines.shape[-1])
+    kernels.level(rows, levelled := np.empty_like(rows))
+    return levelled.reshape(lines.shape)
 
 
 def _shifts(lines: Array, references: Array) -> Array:
     """In turns. Only neighbouring harmonics are compared, so the gain's own phase does not matter."""
-    products = _level(lines) * _level(references).conj()
-    spectra = np.abs(fft.fft(products, fft.next_fast_len(lines.shape[1] + _LAGS))) ** 2
-    lags = fft.ifft(spectra.sum(axis=1))[:, :_LAGS] * (1 - np.arange(_LAGS) / _LAGS)
-    return np.asarray(fft.fft(lags, 1024).real.argmax(axis=1) / 1024)
+    products = np.zeros((*references.shape[:2], lines.shape[1] + _LAGS), np.complex64)
+    products[..., :-_LAGS] = _level(lines) * _level(references).conj()
+    flat = products.reshape(len(products), -1)
+    lags = np.array([np.vecdot(flat[:, :-_LAGS], flat[:, lag : lag - _LAGS]) for lag in range(_LAGS)])
+    return np.asarray((lags.T @ _OVER_A_TURN).real.argmax(axis=1) / _OVER_A_TURN.shape[1])
 
 
 def _merged(group: list[tuple[int, Array]]) -> list[tuple[int, Array]]:
@@ -142,30 +140,7 @@ def _merged(group: list[tuple[int, Array]]) -> list[tuple[int, Array]]:
 @lru_cache(maxsize=8)
 def _window(references: int) -> tuple[Array, Array, Array]:
     """The taper, the polynomials, and the reference that each multiplies."""
-    places = (np.arange(2 * _HOP) + 0.5) / _HOP - 1
-    basis = np.polynomial.legendre.legvander(places, max(_TERMS) - 1)
-    owners, terms = zip(*((owner, term) for owner in range(references) for term in range(_TERMS[owner])), strict=True)
-    return np.cos(np.pi * places / 2) ** 2, basis[:, terms] * 0.5 ** np.array(terms), np.array(owners)
-
-
-def _unexplained(lines: Array, noise: Array, references: Array) -> Array:
-    """The residuals of ridge regressions in overlapping windows, scaled for the freedom that the fit has used."""
-    taper, basis, owners = _window(len(references))
-    count = lines.shape[1]
-    scale = np.sqrt(smooth(np.abs(lines) ** 2, 5) * 0.01 + noise)
-    starts = np.clip(np.arange(-_HOP // 2, count - _HOP, _HOP), 0, max(count - 2 * _HOP, 0))
-    starts = np.unique(np.append(starts, max(count - 2 * _HOP, 0)))
-    at = (starts[:, None] + np.arange(2 * _HOP))[:, :count]
-    taper, basis = taper[:count] + 0.01, basis[:count]
-    target, regressors = (lines / scale)[:, at], (references / scale * (lines != 0))[:, :, at]
-    regressors /= np.linalg.norm(regressors, axis=-1, keepdims=True) + 1e-30
-    design = np.moveaxis(regressors[owners], 0, -1) * basis
-    adjoint = design.conj().swapaxes(-1, -2)
-    inverse = np.linalg.solve(adjoint @ design + _RIDGE**2 * np.eye(len(owners)), adjoint)
-    leverage = np.einsum("cwlp,cwpl->cwl", design, inverse).real
-    residuals = (target - (design @ (inverse @ target[..., None]))[..., 0]) / np.sqrt(np.maximum(1 - leverage, 0.05))
-    new, weights = np.zeros(lines.shape, complex), np.zeros(count)
-    for window, places in enumerate(at):
-        new[:, places] += taper * residuals[:, window]
-        weights[places] += taper
-    return np.asarray(new * scale / weights)
+    places = (np.arange(2 * kernels.HOP) + 0.5) / kernels.HOP - 1
+    basis = np.polynomial.legendre.legvander(places, max(_TERMS) - 1).T * 0.5 ** np.arange(max(_TERMS))[:, None]
+    owners, terms = np.array([(owner, term) for owner in range(references) for term in range(_TERMS[owner])]).T.copy()
+    return np.cos(np.pi * places / 2) ** 2 + 0.01, np.ascontiguousarray(basis[terms]), owners

@@ -81,9 +81,9 @@ class _Bench:
         acquisition = self.acquisition.model_copy(update={"remounting": self.acquisition.remounting + remounting})
         recording = self.simulator.record(float(speed), float(torque), faults, acquisition, self.rng)
         if self.echoes is not None:
-            size = recording.samples
-            spectra = fft.rfft(recording.signals.astype(np.float32)) * fft.rfft(self.echoes, size)
-            recording = recording.replace(signals=fft.irfft(spectra, size))
+            size = fft.next_fast_len(recording.samples, real=True)
+            spectra = fft.rfft(recording.signals.astype(np.float32), size) * fft.rfft(self.echoes, size)
+            recording = recording.replace(signals=fft.irfft(spectra, size)[:, : recording.samples])
         recording = recording if self.plan.with_tacho else recording.replace(tacho=None)
         return replace(observation_of(recording, self.gearbox), torque=point.torque, load=point.load)
 

@@ -10,7 +10,6 @@ from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.linalg import solveh_banded
 from scipy.ndimage import uniform_filter1d
@@ -18,6 +17,7 @@ from scipy.ndimage import uniform_filter1d
 from geartwin.identification.averages import can_average
 from geartwin.identification.tracking import Tracked
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.compiled import kernel
 from geartwin.simulation.kinematics import kinematics
 from geartwin.simulation.spec.gearbox import Gearbox
 
@@ -62,6 +62,7 @@ def families(gearbox: Gearbox) -> tuple[Family, ...]:
     return _layout(gearbox)[0]
 
 
+@lru_cache(maxsize=16)
 def _layout(gearbox: Gearbox) -> tuple[tuple[Family, ...], Array]:
     return _layout_of(tuple((gear.name, gear.teeth, gear.order) for gear in kinematics(gearbox).gears.values()))
 
@@ -118,33 +119,48 @@ def _spectrum(signals: Array, rate: float) -> tuple[Array, float]:
 
 def _solve(spectrum: Array, places: Array) -> tuple[Array, Array]:
     """The amplitudes of lines at these fractional bins, and their noise. They are taken out of `spectrum`."""
-    bins = np.floor(places).astype(int)[:, None] + np.arange(1 - _REACH, _REACH + 1)
-    apart = (bins - places[:, None]).astype(np.float32)
-    taps = (np.sinc(apart - 0.5) + np.sinc(apart + 0.5)) * np.float32(0.5**0.5) * (bins >= 0)
-    gram, bins = _gram(taps, bins[:, 0]), np.maximum(bins, 0)
-    seen = np.einsum("clt,lt->lc", spectrum[:, bins], taps, order="C")
-    lines = solveh_banded(gram, seen.view(np.float32).astype(float), lower=True, check_finite=False)
-    lines = np.ascontiguousarray(lines).view(complex).T
-    size, flat = spectrum.shape[1], bins.ravel()
-    for channel, amplitudes in zip(spectrum, lines, strict=True):
-        channel.real -= np.bincount(flat, (taps * amplitudes.real[:, None]).ravel(), size)
-        channel.imag -= np.bincount(flat, (taps * amplitudes.imag[:, None]).ravel(), size)
-    end = min(bins[-1, -1] + 4 * _REACH, size)
-    taken = uniform_filter1d(np.bincount(flat, (taps**2).ravel(), end)[:end], 4 * _REACH)
+    starts, (channels, size) = np.floor(places).astype(int) + 1 - _REACH, spectrum.shape
+    bands = max((starts.searchsorted(starts + 2 * _REACH) - np.arange(len(starts))).max(), 3)
+    taps, gram = np.zeros((len(starts), 2 * _REACH)), np.zeros((bands, len(starts)))
+    seen, taken = np.zeros((len(starts), channels), complex), np.zeros(size)
+    _normal_equations(spectrum, places, starts, taps, gram, seen)
+    lines = np.ascontiguousarray(solveh_banded(gram, seen.view(float), lower=True, check_finite=False)).view(complex)
+    _take_out(spectrum, starts, taps, lines, taken)
+    end = min(starts[-1] + 6 * _REACH - 1, size)
+    taken = uniform_filter1d(taken[:end], 4 * _REACH)
     left = uniform_filter1d(np.abs(spectrum[:, :end]).astype(float) ** 2, 4 * _REACH)
     floor = left / np.maximum(1 - 1.2 * taken, 0.2)  # the lines took some of the noise with them
-    overlap = np.pad(gram[1, :-1] ** 2, 1)
+    overlap = np.concatenate(([0], gram[1, :-1] ** 2, [0]))
     crowding = 1 / np.maximum((1 - overlap[:-1]) * (1 - overlap[1:]), 1e-4)
-    return lines, 1.5 * np.maximum(floor[:, bins[:, _REACH]], 0) * crowding
+    return lines.T, 1.5 * np.maximum(floor[:, starts + _REACH], 0) * crowding
 
 
-def _gram(taps: Array, starts: Array) -> Array:
-    """The lower bands of the lines' inner products, from their taps and the bins at which those start."""
-    count, length = taps.shape
-    gram = np.zeros((max((np.searchsorted(starts, starts + length) - np.arange(count)).max(), 3), count))
-    shifted = sliding_window_view(np.pad(taps.astype(float), ((0, 0), (0, length))), length, axis=1)
-    for lag in range(min(len(gram), count)):
-        shifts = np.minimum(starts[lag:] - starts[: count - lag], length)
-        gram[lag, : count - lag] = np.einsum("lt,lt->l", shifted[np.arange(count - lag), shifts], taps[lag:])
-    gram[0] += _RIDGE
-    return gram
+@kernel
+def _normal_equations(spectrum: Array, places: Array, starts: Array, taps: Array, gram: Array, seen: Array) -> None:
+    """Fill in each line's `taps` on the bins from its start on, the lower bands of their inner products, and their
+    products with the spectrum. A tap at x bins from the line is (sinc(x − ½) + sinc(x + ½))/√2.
+    """
+    for line in range(len(places)):
+        past = places[line] - math.floor(places[line]) - 0.5
+        past = past if past else 1e-12  # of the middle between two bins, where the quotient is 0/0
+        height = math.sin(math.pi * past) / (math.pi * math.sqrt(2))
+        for tap in range(max(-starts[line], 0), 2 * _REACH):
+            below, above = (tap - _REACH) - past, (tap - _REACH + 1) - past
+            taps[line, tap] = weight = height * (2 * ((tap - _REACH) & 1) - 1) / (below * above)
+            for channel in range(len(spectrum)):
+                seen[line, channel] += weight * spectrum[channel, starts[line] + tap]
+        for lag in range(min(len(gram), line + 1)):
+            shift, total = starts[line] - starts[line - lag], 0.0 if lag else _RIDGE
+            for tap in range(2 * _REACH - shift):
+                total += taps[line - lag, tap + shift] * taps[line, tap]
+            gram[lag, line - lag] = total
+
+
+@kernel
+def _take_out(spectrum: Array, starts: Array, taps: Array, lines: Array, taken: Array) -> None:
+    """Subtract lines × channels from the spectrum, and add up in `taken` the squared taps on each bin."""
+    for line in range(len(starts)):
+        for tap in range(max(-starts[line], 0), 2 * _REACH):
+            taken[starts[line] + tap] += taps[line, tap] ** 2
+            for channel in range(len(spectrum)):
+                spectrum[channel, starts[line] + tap] -= taps[line, tap] * lines[line, channel]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from geartwin.diagnosis.features.gaps import known_mean
 from geartwin.diagnosis.features.observation import Observation
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.spec.units import RPM
@@ -33,26 +35,33 @@ class Conditions:
     def __len__(self) -> int:
         return len(self.loads)
 
-    @property
+    @cached_property
+    def _names(self) -> Array:
+        return np.array(self.loads, str)
+
+    @cached_property
     def nominal(self) -> Array:
         """Whether each load is known by its name. A torque that was fitted to a name may be far from the truth."""
-        return np.isnan(self.torques) | (np.array(self.loads, str) != "")
+        return np.isnan(self.torques) | (self._names != "")
+
+    @cached_property
+    def _frame(self) -> tuple[float, Array, Array]:
+        """The torque of idling, the middle of these conditions, and their places."""
+        idle = _IDLE * np.fmax.reduce(self.torques, initial=1e-9)
+        logs = np.log([self.speeds, self.torques + idle])
+        return idle, (middle := known_mean(logs.T)[:, None]), logs - middle
 
     def places(self, other: "Conditions") -> Array:
         """2 × `other`: the logarithms of its speeds and torques, from the middle of these. NaN where unknown."""
-        idle = _IDLE * np.nanmax(np.append(self.torques, 1e-9))
-        mine, theirs = (np.log([each.speeds, each.torques + idle]) for each in (self, other))
-        known = np.isfinite(mine).sum(axis=1, keepdims=True)
-        return np.asarray(theirs - np.nansum(mine, axis=1, keepdims=True) / np.where(known, known, np.nan))
+        idle, middle, own = self._frame
+        return own if other is self else np.asarray(np.log([other.speeds, other.torques + idle]) - middle)
 
     def distances(self, other: "Conditions") -> Array:
         """2 × `other` × these: in speed and in torque, as logarithms of ratios."""
-        mine, theirs = self.places(self), self.places(other)
-        gaps = np.abs(theirs[:, :, None] - mine[:, None, :])
-        differ = np.array(other.loads, str)[:, None] != np.array(self.loads, str)
-        by_name = other.nominal[:, None] & self.nominal
-        torques = np.where(by_name, differ * np.fmax(gaps[1], _OTHER_LOAD), np.nan_to_num(gaps[1], nan=_OTHER_LOAD))
-        return np.array([np.nan_to_num(gaps[0]), torques])
+        gaps = np.abs(self.places(other)[:, :, None] - self.places(self)[:, None, :])
+        named = (other._names[:, None] != self._names) * np.fmax(gaps[1], _OTHER_LOAD)
+        torques = np.where(np.isnan(gaps[1]), _OTHER_LOAD, gaps[1])
+        return np.array([np.fmax(gaps[0], 0), np.where(other.nominal[:, None] & self.nominal, named, torques)])
 
     def notes(self, observation: Observation) -> tuple[str, ...]:
         """Says so if its speed or its load lies outside these."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from geartwin.diagnosis.examples import evenly
 from geartwin.diagnosis.features.conditions import Conditions
+from geartwin.diagnosis.features.gaps import known_mean, or_zero
 from geartwin.diagnosis.features.observation import Observation, with_channels
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.errors import InputError
@@ -48,8 +49,8 @@ class Guide:
         slopes, means = [], []
         for unit in units:
             conditions, values = Conditions.of(unit), _values(unit)
-            places, mean = np.nan_to_num(conditions.places(conditions)), known_mean(values)
-            slopes.append(np.linalg.solve(places @ places.T + 0.02 * np.eye(2), places @ np.nan_to_num(values - mean)))
+            places, mean = or_zero(conditions.places(conditions)), known_mean(values)
+            slopes.append(np.linalg.solve(places @ places.T + 0.02 * np.eye(2), places @ or_zero(values - mean)))
             means.append(mean)
         vague = cls.vague(len(means[0]))
         trend = cls(np.mean(slopes, axis=0), vague.rough, vague.repeats, vague.units)
@@ -98,10 +99,10 @@ class Expected:
         healthy = [healthy[index] for index in evenly(len(healthy), _MOST)]
         conditions, values = Conditions.of(healthy), _values(healthy)
         guide = guide or Guide.vague(values.shape[1])
-        values = values - np.nan_to_num(conditions.places(conditions)).T @ guide.slopes
+        values = values - or_zero(conditions.places(conditions)).T @ guide.slopes
         mean = known_mean(values)
         variances, basis = np.linalg.eigh(_covariance(conditions, conditions))
-        variances, rotated = np.maximum(variances, 0), np.nan_to_num(values - mean).T @ basis
+        variances, rotated = np.maximum(variances, 0), or_zero(values - mean).T @ basis
         rough, repeats = _scatters(rotated[:, :-1], variances[:-1], guide)
         spreads = 1 / (variances + (repeats / rough)[:, None] ** 2)
         durations, bands = (
@@ -115,7 +116,7 @@ class Expected:
         """Of a recording of this machine, or of another unit of its design."""
         observation = with_channels(observation, self.channels)
         there, shape = Conditions.of([observation]), observation.features.shape
-        place = np.nan_to_num(self.conditions.places(there))[:, 0]
+        place = or_zero(self.conditions.places(there))[:, 0]
         shared = _covariance(self.conditions, there)[0] @ self.basis
         change = observation.features.ravel() - (self.mean + place @ self.guide.slopes + self.weights @ shared)
         prior = 1 + _LEVEL + place @ place + _NAMED_LOAD * there.nominal[0]
@@ -123,7 +124,7 @@ class Expected:
         variance = self.rough**2 * (open_share + self.patchy) + self.repeats**2 + other_unit * self.guide.units**2
         if self.duration and observation.duration:
             longer = 0.5 * math.log(observation.duration / self.duration)  # the noise in a line falls by so much
-            variance += (longer * np.nan_to_num(observation.noise_shares.ravel())) ** 2
+            variance += (longer * or_zero(observation.noise_shares.ravel())) ** 2
         return Departure(change.reshape(shape), np.sqrt(variance).reshape(shape))
 
 
@@ -131,16 +132,10 @@ def _values(observations: Sequence[Observation]) -> Array:
     return np.array([with_channels(each, observations[0].channels).features.ravel() for each in observations], float)
 
 
-def known_mean(values: Array) -> Array:
-    """Over the first axis, of what is not NaN."""
-    count = np.isfinite(values).sum(axis=0)
-    return np.asarray(np.nansum(values, axis=0) / np.where(count, count, np.nan))
-
-
 def _covariance(known: Conditions, other: Conditions) -> Array:
     speeds, torques = known.distances(other)
     by_speed, by_torque = np.exp(-speeds / _SPEED_REACH), np.exp(-torques / _TORQUE_REACH)
-    trend = np.nan_to_num(known.places(other)).T @ np.nan_to_num(known.places(known))
+    trend = or_zero(known.places(other)).T @ or_zero(known.places(known))
     named = other.nominal[:, None] & known.nominal & (torques == 0)
     return _LEVEL + trend + _NAMED_LOAD * named + 0.4 * by_speed + 0.3 * by_torque + 0.3 * by_speed * by_torque
 

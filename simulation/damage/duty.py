@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.compiled import kernel
 
 _CONDITIONS = 8  # the most that are simulated
 _SPEED_WEIGHT = 2.0  # resonances make loads depend on speed more sharply than on torque
@@ -35,22 +36,32 @@ class Ahead(NamedTuple):
 
     def time_to(self, rates: Array, amounts: Array) -> float:
         """When the first column of `rates` (blocks × columns, per second) adds up to its amount, if ever."""
-        rates = rates[self.blocks]
-        sums = (self.spans[:, None] * rates).cumsum(0)
-        if not (moving := sums[-1] > 1e-100 * amounts).any():
-            return np.inf
-        rates, sums, amounts = rates[:, moving], sums[:, moving], amounts[moving]
-        cycles = np.ceil(amounts / sums[-1]) - 1
-        rest, ends = np.clip(amounts - cycles * sums[-1], 1e-300, sums[-1]), self.spans.cumsum()
-        last = (sums < rest).sum(0), np.arange(len(rest))
-        before = sums[last] - self.spans[last[0]] * rates[last]
-        return float(
-            (cycles * ends[-1] + (ends - self.spans)[last[0]] + np.maximum(rest - before, 0) / rates[last]).min()
+        return _time_to(
+            self.blocks, self.spans, np.ascontiguousarray(rates, float), np.ascontiguousarray(amounts, float)
         )
 
     def time_until(self, chosen: Array) -> float:
         """When the first of the chosen blocks starts to run."""
         return float((self.spans.cumsum() - self.spans)[chosen[self.blocks]].min(initial=np.inf))
+
+
+@kernel
+def _time_to(blocks: Array, spans: Array, rates: Array, amounts: Array) -> float:
+    soonest = np.inf
+    for column in range(len(amounts)):
+        in_a_cycle = period = 0.0
+        for place in range(len(spans)):
+            in_a_cycle, period = in_a_cycle + spans[place] * rates[blocks[place], column], period + spans[place]
+        if in_a_cycle > 1e-100 * amounts[column]:
+            cycles = np.ceil(amounts[column] / in_a_cycle) - 1
+            rest, time, reached = max(amounts[column] - cycles * in_a_cycle, 1e-300), cycles * period, np.inf
+            for place in range(len(spans)):
+                rate = rates[blocks[place], column]
+                if rest > 0 and rate * spans[place] > 0:
+                    reached, rest = time + min(rest / rate, spans[place]), rest - rate * spans[place]
+                time += spans[place]
+            soonest = min(soonest, reached)
+    return soonest
 
 
 def representatives(speeds: Array, torques: Array) -> Array:

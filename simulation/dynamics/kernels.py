@@ -146,7 +146,7 @@ def advance(
     """
     meshes = 1 if several is None else several
     inputs, taps, state = drive.shape[1] // GROUP, filters.shape[1], np.zeros(len(drive) * WIDTH, np.float32)
-    # A block's entry in the log: its forces step by step, the modes as it began, and the mesh forces of the step before.
+    # A block's entry in the log: its forces step by step, the modes as it began, and the last step's mesh forces.
     modes, before, entry = WIDTH * inputs, outputs.shape[1], outputs.shape[1] + PORTS * meshes + WIDTH
     log = np.zeros(_LOGGED * entry, np.float32)
     ahead = np.zeros(meshes * WIDTH, np.float32)  # each mesh's approach from its next step on

@@ -1,17 +1,17 @@
 """A gearbox in one state of health at one torque, ready to run."""
 
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from geartwin.simulation.aliases import Array
+from geartwin.simulation.caching import remembering
 from geartwin.simulation.dynamics import kernels
-from geartwin.simulation.lanes import WIDTH, aligned
 from geartwin.simulation.dynamics.motion import Motion
 from geartwin.simulation.dynamics.stepping import Stepper, make_stepper
 from geartwin.simulation.dynamics.structure import Modes, Structure
+from geartwin.simulation.lanes import WIDTH, aligned
 from geartwin.simulation.mesh.table import FORCE_LEVELS, LEVELS, MeshTable
 
 _STIFFNESS_GRID = 1.1  # the mean stiffness is a choice of the method, so near values may share their modes
@@ -70,8 +70,7 @@ class Solver:
         self._stiffness = tuple(_STIFFNESS_GRID ** np.round(np.log(slopes) / np.log(_STIFFNESS_GRID)))
         self.modes = _modes(structure, self._stiffness)
         self.settling_time = min(_SETTLING / -self.modes.poles.real.max(), _LONGEST_LEAD)
-        self._contacts: Callable[..., tuple[Array, Array]] = lru_cache(maxsize=2)(self._averaged_contacts)
-        self._constants: Callable[..., Array] = lru_cache(maxsize=8)(self._mesh_constants)
+        self._contacts, self._constants = remembering(self._averaged_contacts, 2), remembering(self._mesh_constants, 8)
 
     def stepper(self, sample_rate: float, steps_per_sample: int, applied: Applied = ()) -> Stepper | None:
         """The kernel's matrices; None if the method does not hold at this step at all."""

@@ -13,8 +13,8 @@ import numpy as np
 from geartwin.simulation.aliases import Array
 from geartwin.simulation.dynamics.antialias import decimating_taps
 from geartwin.simulation.dynamics.kernels import GROUP, PORTS
-from geartwin.simulation.lanes import WIDTH, aligned
 from geartwin.simulation.dynamics.structure import Modes, Structure
+from geartwin.simulation.lanes import WIDTH, aligned
 
 _LAGS = np.arange(WIDTH)[None, :] - np.arange(WIDTH)[:, None]  # [step of the force, step of the response]
 _LARGEST_OWN_RESPONSE = 0.9  # t₀ k̄; at 1 the step is too long to tell the mesh's spring from a rigid link
@@ -27,8 +27,8 @@ class Stepper:
     `free[mesh]` takes the modes and the last step's mesh forces to that mesh's approach over a block, and
     `pushes[force, step]` an applied force to all the approaches. `ringing[mesh, other, port]` is the other mesh's
     approach, from its next step on, after one step of force. `drive[part]` takes all forces over a group of steps to
-    16 lanes of the modes, which `decay` moves on by a block and by a group. `outputs[output]` takes a block's forces and
-    the modes at its start to that output. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
+    16 lanes of the modes, which `decay` moves on by a block and by a group. `outputs[output]` takes a block's forces
+    and its first modes to that output. Approaches are scaled by 1/(1 − t₀ k̄), and `own_response` is each mesh's t₀.
     """
 
     free: Array
