@@ -63,16 +63,10 @@ def parallel(folder):
         Client(local) as client,
     ):
         run(client)
-        before = time.process_time()
         cluster = min(run(client) for _ in range(3))
-        central, before = (time.process_time() - before) / 3, time.process_time()
-        time.sleep(cluster)
-        central -= time.process_time() - before  # what an idle scheduler uses does not grow with the work
     rows = [("two threads", threads, "two processes", apart, apart / threads, 0.9)]
     rows += [("two Dask workers", cluster, "two threads", threads, threads / cluster, 0.85)]
     print_table(["4,000 recordings", "s", "beside", "s", "share of its speed", "target"], rows)
-    cores = 2 * threads / central
-    print(f"Client and scheduler together use {central / 4:.3f} ms a recording: enough for {cores:.0f} cores.")
 
 
 def start_up(folder):

@@ -1,14 +1,16 @@
 """One way to run tasks side by side: local threads, or any executor such as a Dask client's."""
 
+import ctypes
 import math
 import os
+import platform
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -78,7 +80,7 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], workers:
                 return
             executor = stack.enter_context(ThreadPoolExecutor(count))
         else:
-            executor = stack.enter_context(workers.get_executor(pure=False))
+            executor, task = stack.enter_context(workers.get_executor(pure=False)), partial(_on_a_worker, task)
         ahead: deque[Future[Result]] = deque()
         stack.callback(lambda: [future.cancel() for future in ahead])
         for item in items:
@@ -87,6 +89,22 @@ def parallel_map(task: Callable[[Item], Result], items: Iterable[Item], workers:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
+
+
+def _on_a_worker(task: Callable[[Item], Result], item: Item) -> Result:
+    _reuse_memory()
+    return task(item)
+
+
+@cache
+def _reuse_memory() -> None:
+    """By default Dask has glibc give every freed array back to the system, which makes our tasks up to a third slower.
+
+    Unless the cluster has a setting of its own, go back to the limits that glibc reaches by itself.
+    """
+    if os.environ.get("MALLOC_TRIM_THRESHOLD_") == "65536" and platform.libc_ver()[0] == "glibc":
+        for option, size in ((-1, 64 << 20), (-3, 32 << 20)):  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def collect(results: Iterable[Result], progress: Progress, task: str, total: int) -> list[Result]:
