@@ -96,11 +96,9 @@ def known_torque(recording: Recording, gearbox: Gearbox) -> float | None:
     return next((float(load.torque) for load in gearbox.loads if load.name == recording.load), None)
 
 
-def observation_of(
-    recording: Recording, gearbox: Gearbox, band: float | None = None, tracked: Tracked | None = None
-) -> Observation:
-    """Check, track (unless that is done) and observe a recording, up to `band` in Hz."""
-    tracked = tracked or first_block(recording, gearbox)
+def observation_of(recording: Recording, gearbox: Gearbox, band: float | None = None) -> Observation:
+    """Check, track and observe a recording, up to `band` in Hz."""
+    tracked = first_block(recording, gearbox)
     rate, speed, highest, duration = recording.sample_rate, tracked.speed, math.inf, None
     if rate and speed:
         band = min(band or math.inf, PASSBAND * rate)

@@ -89,6 +89,13 @@ def feature_values(fit: CombFit, gearbox: Gearbox, rms: Array) -> tuple[Array, A
     return 0.5 * np.log(power), noise / power, order
 
 
+def strongest_impacts(fit: CombFit, gearbox: Gearbox) -> tuple[float, float]:
+    """The feature `impacts` by itself: its power over what chance gives in any channel, or 0; and its order."""
+    (power, by_chance), order = _impacts(_envelope(fit.rest, np.abs(fit.rest) ** 2)[0], families(gearbox), fit.step)
+    told = power > 0
+    return float(np.max(power[told] / np.clip(by_chance, 1e-9 * power, power)[told], initial=0.0)), order
+
+
 @lru_cache(maxsize=64)
 def _groups(family: Family, teeth: int) -> Array:
     """Which harmonics each of a gear's line features sums."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from geartwin.diagnosis.features.comb_fit import CombFit, fit_comb
-from geartwin.diagnosis.features.observation import Observation, first_block, observation_of
-from geartwin.diagnosis.features.values import Feature, feature_layout
+from geartwin.diagnosis.features.observation import Observation, first_block
+from geartwin.diagnosis.features.values import Feature, feature_layout, strongest_impacts
 from geartwin.prognosis.particles.families import Family
 from geartwin.prognosis.prognoser import age_of
 from geartwin.simulation.aliases import Array
@@ -95,8 +95,8 @@ class Probe:
         if all(np.isnan(each).all() for each in lines):
             raise InputError(f"{recording.name} holds none of the lines that damage moves. Record for longer.")
         positions = tuple(family.positions(gearbox, recording.tacho) for family in self.families)
-        seen = observation_of(recording, gearbox, tracked=tracked)
-        return tracked.speed, Signal(lines, noise, positions, impacts_of(seen, gearbox), seen.impact_order)
+        impacts = strongest_impacts(fit, gearbox) if tracked.angle else (0.0, np.nan)  # an average has none left
+        return tracked.speed, Signal(lines, noise, positions, *impacts)
 
     def _rows(self, recording: Recording) -> Array:
         """Each sensor's channel, or −1. Channels that have none of the sensors' names go by position."""
