@@ -1,15 +1,28 @@
 """The default method's statistics, against closed forms and plain recomputation."""
 
+from itertools import product
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
+from scipy.ndimage import uniform_filter1d
 from scipy.special import log_softmax
 
+import geartwin as gt
+from geartwin import scenarios
+from geartwin.diagnosis.default import kernels
 from geartwin.diagnosis.default.baseline import KNOWN, NEW_LOAD
 from geartwin.diagnosis.default.likeness import Likeness
 from geartwin.diagnosis.default.network import Network
+from geartwin.diagnosis.default.references import _window
 from geartwin.diagnosis.default.thresholds import Thresholds
+from geartwin.diagnosis.features.comb_fit import fit_comb
 from geartwin.diagnosis.features.conditions import Conditions
+from geartwin.diagnosis.features.observation import first_block, observation_of
+from geartwin.diagnosis.features.values import Feature, feature_layout, strongest_impacts
+from geartwin.simulation.spec.faults import BearingDefect
 
 
 @pytest.mark.parametrize("law", [stats.norm, stats.expon, stats.gumbel_r])
@@ -37,6 +50,37 @@ def test_loads_of_two_names_stay_apart_however_near_their_fitted_torques():
 
     assert gaps(("", "", "")).max() < 0.02
     assert (gaps(("light", "light", "heavy")) > 0.5).tolist() == [False, False, True]
+
+
+@given(st.integers(16, 120), st.integers(1, 4), st.integers(0, 1000))
+def test_the_compiled_regression_is_ridge_regression_in_each_window(count, references, seed):
+    """Beside the hat matrix, by plain linear algebra."""
+    rng, (taper, basis, owners) = np.random.default_rng(seed), _window(references)
+    drawn = rng.standard_normal((references + 1, 2, 2 * count), np.float32).view(np.complex64)
+    lines, known, noise = drawn[0] + 30 * drawn[1], drawn[1:], rng.uniform(0.5, 2, (2, count)).astype(np.float32)
+    lines[:, ::7] = 0
+    scale = np.sqrt(0.01 * uniform_filter1d(np.abs(lines) ** 2, 5) + noise)
+    expected, weights, size = np.zeros(lines.shape, complex), np.zeros((2, count)), min(count, 32)
+    for channel, start in product((0, 1), {min(max(each, 0), count - size) for each in range(-8, count, 16)}):
+        at = channel, slice(start, start + size)
+        regressors = np.array([(each / scale * (lines != 0))[at] for each in known], complex)
+        design = (regressors / np.linalg.norm(regressors, axis=1, keepdims=True))[owners].T * basis[:, :size].T
+        hat = design @ np.linalg.solve(design.conj().T @ design + 1e-4 * np.eye(len(owners)), design.conj().T)
+        left = (np.eye(size) - hat) @ (lines / scale)[at] / np.sqrt(np.maximum(1 - hat.diagonal().real, 0.05))
+        expected[at] += taper[:size] * left
+        weights[at] += taper[:size]
+    kernels.regress(lines, noise, known, taper, basis, owners, new := np.empty_like(lines))
+    assert new == pytest.approx(expected * scale / weights, abs=1e-3)
+
+
+def test_impacts_by_themselves_are_those_among_the_features():
+    gearbox, defect = gt.read_gearbox(scenarios.path("helical-rig")), BearingDefect(gear="wheel", impulse=0.01)
+    recording = gt.Simulator(gearbox).record("600 rpm", "40 N*m", [defect])
+    seen = observation_of(recording, gearbox)
+    shares = seen.noise_shares[feature_layout(gearbox).index(Feature("impacts"))]
+    alone = strongest_impacts(fit_comb(first_block(recording, gearbox), gearbox), gearbox)
+    assert alone == pytest.approx((1 / shares.min(), seen.impact_order), rel=1e-4)
+    assert alone[0] > 5
 
 
 def test_the_networks_gradient_is_that_of_the_cross_entropy():
