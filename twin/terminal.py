@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from geartwin.simulation.aliases import Progress
 
 _ROWS_SHOWN = 20
+_LOG_EVERY = 30.0  # s
 
 
 def print_json(result: Any) -> None:
@@ -59,15 +61,20 @@ def shortened(rows: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
 
 @contextmanager
 def progress_bars() -> Iterator["Progress"]:
-    """A progress callback that draws one bar for each task."""
+    """A progress callback that draws one bar for each task. A log file gets a line now and then in its place."""
     from rich import progress
     from rich.console import Console
 
     columns = progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:]
     with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bars:
         tasks: dict[str, progress.TaskID] = {}
+        logged = time.monotonic()
 
         def update(task: str, done: float, total: float) -> None:
+            nonlocal logged
+            if not bars.console.is_terminal and time.monotonic() - logged >= _LOG_EVERY:
+                click.echo(f"{task}: {done:,.0f} of {total:,.0f}", err=True)
+                logged = time.monotonic()
             if task not in tasks:
                 tasks[task] = bars.add_task(task)
             bars.update(tasks[task], completed=done, total=total)

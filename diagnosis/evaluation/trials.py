@@ -18,7 +18,7 @@ from geartwin.diagnosis.registry import DEFAULT_METHOD, model_type, usable_type
 from geartwin.diagnosis.result import Diagnosis
 from geartwin.simulation.aliases import Array, Progress, no_progress
 from geartwin.simulation.errors import InputError
-from geartwin.simulation.parallel import Workers, parallel_map
+from geartwin.simulation.parallel import Workers, is_local, parallel_map
 from geartwin.simulation.recording import Recording
 from geartwin.simulation.spec.gearbox import Gearbox
 
@@ -140,7 +140,7 @@ def _run_all(
     answers: dict[str, list[_Answers]] = {method: [] for method in settings}
     refusals: dict[str, str] = {}
     jobs = ((method, trial) for method in settings for trial in trials if method not in refusals)
-    if workers is None or isinstance(workers, int):
+    if is_local(workers):
         outcomes: Iterator[tuple[str, _Answers | str]] = map(partial(_run, settings, workers, clock), jobs)
     else:
         outcomes = parallel_map(partial(_run, settings, 1, clock), jobs, workers)

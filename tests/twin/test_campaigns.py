@@ -156,6 +156,11 @@ def test_features_may_be_stored_alone(write):
         data[0]
 
 
+def test_a_log_file_shows_how_far_a_long_run_is(write, run, monkeypatch):
+    monkeypatch.setattr("geartwin.terminal._LOG_EVERY", 0)
+    assert "Simulating: 16 of 32" in run("simulate", write(GRID), "-o", "grid.h5", "--workers", 1).stderr
+
+
 def test_a_dry_run_counts_and_writes_nothing(write, run, tmp_path):
     result = run("simulate", write(GRID), "-o", "grid.h5", "--dry-run", "--json")
     assert (result["recordings"], result["size_bytes"]) == (32, 32 * 2 * 2560 * 4)
