@@ -71,12 +71,17 @@ class Rounds:
         with scouted(search, wave) as starts:
             for start in starts:
                 search.restart(start)
-                if self.anchored is None or search.best()[0] is not self.anchored[0]:
-                    search.polish(*self.anchor(), STEPS)
-                    self.anchor()
-                if search.objective.exact:
+                if self._follow_best():
                     return True
-        return False
+        search.look_around(self.anchor()[0])
+        return self._follow_best()
+
+    def _follow_best(self) -> bool:
+        """Descend from the best point, if it is new. Returns whether the fit is exact."""
+        if self.anchored is None or self.search.best()[0] is not self.anchored[0]:
+            self.search.polish(*self.anchor(), STEPS)
+            self.anchor()
+        return self.search.objective.exact
 
     def settle(self) -> tuple[Array, Array]:
         """A last descent on the present conditions, if there is time. Returns the point that is anchored."""
@@ -84,5 +89,7 @@ class Rounds:
         late, search.deadline = time.monotonic() > search.deadline, math.inf
         if late or self.interrupted:
             return anchored
-        search.polish(*anchored, STEPS // 2)
+        if not search.objective.exact:
+            search.look_around(anchored[0])
+        search.polish(*self.anchor(), STEPS // 2)
         return self.anchor()

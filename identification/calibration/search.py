@@ -17,6 +17,7 @@ BATCH, STEPS = 8, 8
 
 _POPULATION = 16
 _DAMPINGS = np.array([0.0, 0.03, 0.3, 3.0])
+_HOPS = 0.075 * np.array([-4, -3, -2, -1, 1, 2, 3, 4])  # of a range
 _SETTLED = 0.3  # a fall in cost that is not worth another step
 _IMPOSSIBLE = 1e12
 
@@ -108,6 +109,11 @@ class Search:
             while (children := algorithm.ask()) is None:  # it marks the end of a generation so
                 algorithm.tell()
             algorithm.tell(children.set("F", self.costs(children.get("X"))[:, None]))
+
+    def look_around(self, point: Array) -> None:
+        """Try each parameter some way to either side. A notch in one line makes a ridge that no descent crosses."""
+        points = (point + _HOPS[:, None, None] * np.eye(len(point))).reshape(-1, len(point))
+        self.evaluate(points[(np.abs(points - 0.5) <= 0.5).all(axis=1)])
 
     def slopes(self, point: Array, levels: Array, step: Array | float = DIFFERENCE) -> Array:
         """Of the whitened residuals, as parameters × levels; by this step, or the other way at a bound."""

@@ -4,6 +4,7 @@ import math
 import threading
 from itertools import count
 
+import calibration_recovery
 import numpy as np
 import pytest
 from hypothesis import given
@@ -103,6 +104,13 @@ def test_restarts_side_by_side_give_the_fit_of_one_thread(healthy, monkeypatch):
     alone, many = (calibrate(wrong, healthy[:2], evaluations=150, workers=workers) for workers in (1, 32))
     assert len(threads) > 2
     assert (many.gearbox, many.parameters, many.evaluations) == (alone.gearbox, alone.parameters, alone.evaluations)
+
+
+def test_a_ridge_beside_the_best_point_does_not_hold_the_search():
+    """On this rig a notch in one line leaves a false minimum, 8 % below the true mesh stiffness."""
+    truth, _, recordings = calibration_recovery.built(103)
+    found = calibrate(calibration_recovery.drawing(), recordings, seed=103, workers=1)
+    assert {path: each.value for path, each in found.parameters.items()} == pytest.approx(truth, rel=0.03)
 
 
 def test_a_value_beyond_its_range_is_said_to_be_at_the_bound(healthy):
