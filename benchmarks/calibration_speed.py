@@ -21,7 +21,7 @@ from geartwin.identification.calibration.conditions import measure_conditions
 from geartwin.identification.calibration.freedom import Freedom
 from geartwin.identification.calibration.model import Model
 from geartwin.identification.calibration.objective import Objective
-from geartwin.identification.calibration.rounds import Fit, usual_evaluations
+from geartwin.identification.calibration.rounds import Rounds, usual_evaluations
 from geartwin.identification.calibration.search import Search
 from geartwin.simulation.aliases import no_progress
 from geartwin.simulation.spec.sensors import Acquisition
@@ -41,7 +41,7 @@ def ours(recordings, seed):
     freedom = Freedom.of(gearbox, ())
     objective = Objective.of(Model.of(freedom, channels, measured), measured, freedom.gearbox(freedom.start))
     search = Search(objective, 1, lambda *_: clock.append((len(search.runs), time.process_time() - start)))
-    Fit(search, measured, seed).run(usual_evaluations(freedom), math.inf, np.random.default_rng(seed))
+    Rounds(search, measured, seed).run(usual_evaluations(freedom), math.inf, np.random.default_rng(seed))
     return search, clock
 
 

@@ -1,4 +1,4 @@
-"""Times every command and every public method of `Twin`, with peak memory, on a gearbox that nothing was tuned on.
+"""Times every command and every public method of `Twin`, with peak memory, on a gearbox that no method was tuned on.
 
 python benchmarks/commands.py [small] [large]
 
