@@ -235,6 +235,19 @@ def test_a_full_disk_keeps_the_earlier_file(write, run, monkeypatch, owner, name
     assert_same("whole.h5", "data.h5")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("missing", [4_000_000, 30_000, 2000])
+def test_a_write_that_really_fails_gives_one_message_and_can_be_resumed(write, tmp_path, missing):
+    limit = gt.simulate(write(GRID.replace("0.5 s", "5 s")), "whole.h5").size_bytes - missing
+    program = f"import resource as r, geartwin.cli as c; r.setrlimit(r.RLIMIT_FSIZE, [{limit}] * 2); c.main()"
+    command = [sys.executable, "-c", program, "simulate", "scenario.yaml", "-o", "data.h5"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, "too large" in result.stderr, "Traceback" in result.stderr) == (1, True, False)
+    assert not (tmp_path / "data.h5").exists()
+    gt.simulate("scenario.yaml", "data.h5")
+    assert_same("whole.h5", "data.h5")
+
+
 @pytest.mark.parametrize("kept", [0.6, None])
 def test_resuming_redoes_recordings_whose_pulses_are_lost(write, tmp_path, kept):
     gt.simulate(write(GRID), "whole.h5")

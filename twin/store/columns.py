@@ -11,11 +11,17 @@ from geartwin.store.chunk import COLUMNS, Chunk
 from geartwin.store.container import HDF5_VERSIONS, seal
 
 _ROWS_AT_ONCE, _CHUNKS_AT_ONCE = 32_768, 1024
+_SPARE_BYTES, _ROW_BYTES = 1 << 22, 200  # for HDF5's own structure: in all, and for one row's texts
 
 
-def reopened(path: Path) -> h5py.File:
-    """To add to it. HDF5's own lock would keep the workers from writing their signals."""
-    return h5py.File(path, "r+", libver=HDF5_VERSIONS, locking=False)
+def opened(path: Path, room: int = 0, mode: str = "r+") -> h5py.File:
+    """To add about `room` bytes to it. HDF5 crashes when a write fails, so the disk is tried first with plain bytes."""
+    with path.open("ab") as raw:
+        end = raw.tell()
+        raw.write(bytes(room + _SPARE_BYTES))
+        raw.truncate(end)
+    # HDF5's own lock would keep the workers from writing their signals.
+    return h5py.File(path, mode, libver=HDF5_VERSIONS, locking=False)
 
 
 class Columns:
@@ -36,11 +42,15 @@ class Columns:
         chunks, self._waiting, self._rows = self._waiting, [], 0
         if not chunks:
             return
-        with reopened(self._path) as file:
+        with opened(self._path, sum(map(_stored_bytes, chunks))) as file:
             for name in COLUMNS:
                 append(file, name, np.concatenate([chunk.rows[name] for chunk in chunks]))
             for column, path in enumerate(self._drawn):
                 append(file, f"drawn/{path}", np.concatenate([chunk.drawn[:, column] for chunk in chunks]))
+
+
+def _stored_bytes(chunk: Chunk) -> int:
+    return chunk.rows.nbytes + chunk.drawn.nbytes + _ROW_BYTES * len(chunk.rows)
 
 
 def append(file: h5py.File, name: str, values: Array) -> None:

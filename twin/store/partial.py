@@ -29,11 +29,12 @@ from geartwin.simulation.parallel import Workers, parallel_map
 from geartwin.simulation.spec.scenario import Scenario
 from geartwin.store.atomic import publish, whole_file
 from geartwin.store.chunk import Chunk, drawn_paths
-from geartwin.store.columns import Columns, append, reopened
-from geartwin.store.container import HDF5_VERSIONS, write_header, write_text
+from geartwin.store.columns import Columns, append, opened
+from geartwin.store.container import write_header, write_text
 from geartwin.store.target import TIME, VALUE, Bulk, Spooled, Target
 
 _GATHERED_BYTES = 1 << 25  # of pulses, in one task
+_LIFE_BYTES = 500  # in the file, at most
 
 
 def fingerprint(scenario: Scenario) -> str:
@@ -71,7 +72,7 @@ class PartialDataSet:
 
     def _create(self, file: Path, shape: tuple[int, ...]) -> None:
         self._journal.write_bytes(b"")
-        with h5py.File(file, "w", libver=HDF5_VERSIONS) as new:
+        with opened(file, mode="w") as new:
             offset = _reserve(new, self.campaign.scenario.store, (len(self.campaign), *shape), VALUE)
         with file.open("rb") as source, whole_file(self._header) as header:
             header.write_bytes(source.read(offset))
@@ -126,12 +127,13 @@ class PartialDataSet:
         scenario, lives = self.campaign.scenario, self.campaign.lives
         self._columns.flush()
         self._gather_pulses(np.reshape(self._spooled, (-1, len(Spooled._fields))))
-        with reopened(self.target.path) as file:
+        text = scenario.model_dump_json()
+        with opened(self.target.path, 2 * len(text.encode()) + _LIFE_BYTES * len(lives)) as file:
             for key in ("unit_id", "life", "censored", "status") if lives else ():
                 append(file, f"lives/{key}", np.array([getattr(unit, key) for unit in lives]))
             for key in lives[0].drawn if lives else ():
                 append(file, f"lives/drawn/{key}", np.array([unit.drawn[key] for unit in lives]))
-            write_text(file, "scenario", scenario.model_dump_json())
+            write_text(file, "scenario", text)
             write_text(file, "channels", [sensor.name for sensor in scenario.gearbox.accelerometers])
             if feature_names:
                 write_text(file, "feature_names", feature_names)
@@ -143,7 +145,7 @@ class PartialDataSet:
 
     def _gather_pulses(self, spooled: Array) -> None:
         starts = np.append(0, spooled[:, -1].cumsum())
-        with reopened(self.target.path) as file:
+        with opened(self.target.path) as file:
             offset = _reserve(file, "tacho_times", (starts[-1] // TIME.itemsize,), TIME)
         edges = [*np.unique(starts[:-1] // _GATHERED_BYTES, return_index=True)[1], len(spooled)]
         list(self._by_any(Target.gather, ((offset + starts[low], spooled[low:high]) for low, high in pairwise(edges))))
