@@ -143,7 +143,7 @@ def four_up(typing: Any, value: Any) -> Any:
 def fours(typing: Any, array: Any, start: Any, stride: Any, places: Any, at: Any) -> Any:
     """For j from 0 to 3, the lanes `array.flat[start + stride * int(places.flat[at + lane]) + j]`.
 
-    Loading four at once and transposing takes a third of the time of the processor's own gather.
+    Each lane's four are one load, and are then transposed.
     """
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -24,7 +24,7 @@ Workers = Any
 """A number of threads, None for one to a core, or a `distributed.Client`."""
 
 _THREAD_TASK, _CLUSTER_TASK = 0.05, 0.3  # s; a longer task delays Ctrl-C, the progress bar and the last worker
-_HANDING_OUT = 0.008  # s for each task: several times what a Dask client or scheduler spends on it
+_HANDING_OUT = 0.008  # s for each task: more than a Dask client or scheduler spends on it
 
 
 def is_local(workers: Workers) -> bool:

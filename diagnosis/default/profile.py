@@ -75,7 +75,7 @@ def profile_of(
 
 
 def _medians(power: Array) -> Array:
-    """Of rows of even length; numpy's own takes five times as long."""
+    """Of rows of even length; numpy's own is slow to call."""
     ordered, half = np.sort(power), power.shape[1] // 2
     return np.asarray(ordered[:, half - 1] + ordered[:, half]) / 2
 

@@ -85,15 +85,23 @@ def feature_values(fit: CombFit, gearbox: Gearbox, rms: Array) -> tuple[Array, A
     floors = [part.sum(axis=1) / 3 for part in np.array_split(rest, FLOOR_BANDS, axis=1)]
     whole = [*((power, 0 * rms) for power in (rms**2, *floors)), impacts, (kurtosis**2, 0 * rms)]
     power, noise = np.array([*(row for gear in gearbox.gears for row in rows[gear]), *whole]).transpose(1, 0, 2)
-    power = np.where(power > 0, np.maximum(power, noise), np.nan)
+    power = _shown(power, noise)
     return 0.5 * np.log(power), noise / power, order
 
 
 def strongest_impacts(fit: CombFit, gearbox: Gearbox) -> tuple[float, float]:
-    """The feature `impacts` by itself: its power over what chance gives in any channel, or 0; and its order."""
-    (power, by_chance), order = _impacts(_envelope(fit.rest, np.abs(fit.rest) ** 2)[0], families(gearbox), fit.step)
-    told = power > 0
-    return float(np.max(power[told] / np.clip(by_chance, 1e-9 * power, power)[told], initial=0.0)), order
+    """The feature `impacts` by itself: its `over_chance`, and its order."""
+    (power, noise), order = _impacts(_envelope(fit.rest, np.abs(fit.rest) ** 2)[0], families(gearbox), fit.step)
+    return over_chance(noise / _shown(power, noise)), order
+
+
+def over_chance(noise_shares: Array) -> float:
+    """A feature's power over what chance gives, in the channel where that is most; 0 if it cannot be told."""
+    return float(np.fmax.reduce(1 / np.maximum(noise_shares, 1e-9), initial=0.0))
+
+
+def _shown(power: Array, noise: Array) -> Array:
+    return np.where(power > 0, np.maximum(power, noise), np.nan)
 
 
 @lru_cache(maxsize=64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from geartwin.diagnosis.features.comb_fit import CombFit, fit_comb
 from geartwin.diagnosis.features.observation import Observation, first_block
-from geartwin.diagnosis.features.values import Feature, feature_layout, strongest_impacts
+from geartwin.diagnosis.features.values import Feature, feature_layout, over_chance, strongest_impacts
 from geartwin.prognosis.particles.families import Family
 from geartwin.prognosis.prognoser import age_of
 from geartwin.simulation.aliases import Array
@@ -113,6 +113,4 @@ class Probe:
 
 def impacts_of(observation: Observation, gearbox: Gearbox) -> float:
     """The power of the strongest envelope line that follows no gear, over what chance gives; 0 if it cannot be told."""
-    row = feature_layout(gearbox).index(Feature("impacts"))
-    told = np.isfinite(observation.features[row])
-    return float(np.max(1 / np.maximum(observation.noise_shares[row][told], 1e-9), initial=0.0))
+    return over_chance(observation.noise_shares[feature_layout(gearbox).index(Feature("impacts"))])
