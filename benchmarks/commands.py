@@ -1,4 +1,4 @@
-"""Times every command and every public method of `Twin`, with peak memory, on a gearbox that no method was tuned on.
+"""Times every command and every public method of `Twin`, with peak memory, on a gearbox that nothing was tuned on.
 
 python benchmarks/commands.py [small] [large]
 
@@ -23,8 +23,8 @@ from geartwin.terminal import print_table
 GEARBOX = """
 name: hoist
 stages:
-  - {module: 2.5 mm, helix_angle: 12 deg, face_width: 28 mm, driver: {name: a, teeth: 23}, driven: {name: b, teeth: 67}}
-  - {module: 3.5 mm, face_width: 45 mm, driver: {name: c, teeth: 19}, driven: {name: d, teeth: 52}}
+  - {module: 2 mm, helix_angle: 18 deg, face_width: 32 mm, driver: {name: a, teeth: 27}, driven: {name: b, teeth: 61}}
+  - {module: 3.5 mm, face_width: 40 mm, driver: {name: c, teeth: 22}, driven: {name: d, teeth: 59}}
 sensors: [{name: front, near: a, direction: y}, {name: rear, near: d, direction: y}]
 """
 SCENARIOS = {
